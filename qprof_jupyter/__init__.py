@@ -1,0 +1,45 @@
+"""A Jupyter-native profiler for neural-network inference."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from qprof_jupyter.core.errors import ProfileError
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from qprof_jupyter.api import examples
+    from qprof_jupyter.api.loading import load
+    from qprof_jupyter.api.profiling import Profiler, profile
+    from qprof_jupyter.report import Report
+
+__version__ = "0.1.0"
+__all__ = ["ProfileError", "Profiler", "Report", "examples", "load", "profile"]
+
+# Imported on first use, so that `%load_ext` does not wait for pandas and the runtime.
+_HOMES = {
+    "Profiler": "api.profiling",
+    "Report": "report",
+    "load": "api.loading",
+    "profile": "api.profiling",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "examples":
+        return import_module(f"{__name__}.api.examples")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    import_module(f"{__name__}.magics").register(shell)
+
+
+def unload_ipython_extension(shell: "InteractiveShell") -> None:
+    import_module(f"{__name__}.magics").unregister(shell)

@@ -1,0 +1,1 @@
+"""Observing calls, and replaying them under the runtime's profiler."""

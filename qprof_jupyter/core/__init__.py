@@ -1,0 +1,1 @@
+"""The profile's tables, their storage, and errors."""

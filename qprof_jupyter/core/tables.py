@@ -1,0 +1,138 @@
+"""The columns of a profile's tables.
+
+These hold what was recorded; `analysis` derives the rest. A producer fills what it knows, and may add columns of its
+own, which travel with the table. Unknown is missing, never 0.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+TEXT, LABEL, COUNT, NUMBER, FLAG, LIST = "str", "category", "Int64", "float64", "boolean", "object"
+
+DEFAULT_WORKLOAD = "all"
+
+SCHEMAS: dict[str, dict[str, str]] = {
+    # One row per model and workload. Every other row belongs to one of these.
+    "models": {
+        "model": TEXT,
+        "workload": TEXT,
+        "shapes": TEXT,  # the inputs' shapes, for people to read
+        "inputs": TEXT,  # where the inputs came from: observed, given or generated
+        "calls": COUNT,  # exact, even where `timings` is a sample
+        "share": NUMBER,  # of the cell's time
+        "scope": TEXT,  # inference; or capture, where nothing marks runs and figures are totals
+        "clock_mhz": NUMBER,
+        "providers": TEXT,
+        "threads": COUNT,
+    },
+    # Whole inferences, timed with no profiler on.
+    "timings": {
+        "model": TEXT,
+        "workload": TEXT,
+        "source": TEXT,  # observed (the user's own call) or replay
+        "call": COUNT,  # from 0, within the workload and source; has gaps where calls were sampled
+        "warmup": FLAG,  # missing means "detect it"
+        "thread": TEXT,
+        "start_us": NUMBER,
+        "latency_us": NUMBER,
+    },
+    # The inferences that `events` belong to, as the recording profiler timed them.
+    "runs": {
+        "model": TEXT,
+        "workload": TEXT,
+        "run": COUNT,  # from 0, within the workload
+        "warmup": FLAG,  # missing means "detect it"
+        "start_us": NUMBER,
+        "latency_us": NUMBER,
+    },
+    "events": {
+        "model": LABEL,
+        "workload": LABEL,
+        "run": COUNT,  # missing outside any whole run
+        "op": LABEL,
+        "op_type": LABEL,
+        "kind": LABEL,  # compute, communication or wait
+        "device": LABEL,
+        "thread": LABEL,
+        "start_us": NUMBER,
+        "duration_us": NUMBER,  # as recorded, nested ops excluded
+        "span_us": NUMBER,  # as recorded, nested ops included
+        "overhead_us": NUMBER,  # the part of duration_us that calibration puts down to the profiler
+        "start_cycles": NUMBER,
+        "cycles": NUMBER,
+    },
+    # What is known of each op besides its events. The figures are filled only by sources that have no events.
+    "ops": {
+        "model": TEXT,
+        "workload": TEXT,
+        "op": TEXT,
+        "name": TEXT,
+        "op_type": TEXT,
+        "device": TEXT,
+        "provider": TEXT,
+        "partition": TEXT,
+        "parent": TEXT,  # the op whose time already covers this one: an NPU partition, or a GPU kernel's launcher
+        "inside": TEXT,  # the If, Loop or Scan op whose body holds this one; that op's own time excludes it
+        "module": TEXT,
+        "sources": LIST,
+        "inserted": FLAG,
+        "executions": NUMBER,
+        "time_us": NUMBER,
+        "cycles": NUMBER,
+        "path_cycles": NUMBER,
+        "share_basis": TEXT,  # time, path_cycles or work_cycles
+        "time_basis": TEXT,  # measured, derived (from cycles, through the clock) or emulated; missing if it has none
+        "cycles_basis": TEXT,  # measured, derived (from time, through the clock) or emulated; missing if it has none
+        "macs": COUNT,
+        "bytes": COUNT,
+        "input_shapes": TEXT,  # as `core.shapes.format_tensors` writes them
+        "output_shapes": TEXT,
+    },
+    "phases": {
+        "model": TEXT,
+        "workload": TEXT,  # missing for set-up, like `run`
+        "phase": TEXT,
+        "parent": TEXT,
+        "run": COUNT,
+        "time_us": NUMBER,
+    },
+}
+
+
+def conform(name: str, table: pd.DataFrame | None) -> pd.DataFrame:
+    """Give `table` a plain index and every column of its schema, in order and typed, followed by its own."""
+    schema = SCHEMAS[name]
+    table = pd.DataFrame() if table is None else table.reset_index(drop=True)
+    columns: dict[Any, Any] = {}
+    for column, dtype in schema.items():
+        if column not in table:
+            columns[column] = _missing(dtype, len(table))
+        elif dtype == LIST:
+            columns[column] = pd.Series([_as_list(value) for value in table[column]], dtype=object)
+        else:
+            columns[column] = table[column].astype(dtype)  # type: ignore[call-overload]
+    columns |= {column: table[column] for column in table if column not in schema}
+    return pd.DataFrame(columns, copy=False)
+
+
+def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join tables end to end. Labels stay categorical, where `pd.concat` would spell out every row."""
+    filled = [table for table in tables if len(table)] or tables[:1]
+    for column in filled[0].select_dtypes("category"):
+        labels = pd.Index([label for table in filled for label in table[column].cat.categories], dtype=TEXT).unique()
+        filled = [table.assign(**{str(column): table[column].cat.set_categories(labels)}) for table in filled]
+    return pd.concat(filled, ignore_index=True)
+
+
+def _missing(dtype: str, length: int) -> Any:
+    if dtype == LIST:
+        return pd.Series([[] for _ in range(length)], dtype=object)
+    if dtype == LABEL:
+        return pd.Categorical.from_codes(np.full(length, -1, np.int8), pd.Index([], dtype=TEXT))
+    return pd.Series(index=pd.RangeIndex(length), dtype=dtype)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | np.ndarray) else []

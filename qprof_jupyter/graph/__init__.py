@@ -1,0 +1,1 @@
+"""ONNX structure without weights, the cost model and lineage."""

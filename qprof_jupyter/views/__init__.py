@@ -1,0 +1,1 @@
+"""Ways to show a profile. None of them knows a vendor."""
