@@ -1,0 +1,30 @@
+"""Convert between time and cycles through a clock that the user can edit."""
+
+import math
+from dataclasses import replace
+from numbers import Real
+
+import pandas as pd
+
+from qprof_jupyter.analysis.keys import KEYS
+from qprof_jupyter.analysis.statistics import CYCLES_COLUMNS, TIME_COLUMNS
+from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.profile import Profile
+
+
+def with_clock(profile: Profile, mhz: float) -> Profile:
+    if isinstance(mhz, bool) or not isinstance(mhz, Real) or not 0 < mhz < math.inf:
+        raise ProfileError(f"The clock cannot be {mhz!r}. Give a positive number of MHz, such as mhz=1500.")
+    return replace(profile, models=profile.models.assign(clock_mhz=float(mhz)))
+
+
+def apply_clock(ops: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
+    """Fill the derived figures, and blank those that have no basis."""
+    mhz = ops[KEYS].merge(models[[*KEYS, "clock_mhz"]], how="left", on=KEYS)["clock_mhz"]
+    figures = {}
+    for time_column, cycles_column in zip(TIME_COLUMNS, CYCLES_COLUMNS, strict=True):
+        time = ops[time_column].where(ops["time_basis"].notna())
+        cycles = ops[cycles_column].where(ops["cycles_basis"].notna())
+        figures[time_column] = time.mask(ops["time_basis"] == "derived", cycles / mhz)
+        figures[cycles_column] = cycles.mask(ops["cycles_basis"] == "derived", time * mhz)
+    return ops.assign(**figures)

@@ -1,0 +1,27 @@
+"""How rows of different tables find their model and workload."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+KEYS = ["model", "workload"]
+
+
+class Key(NamedTuple):
+    model: str
+    workload: str
+
+
+def keys_of(models: pd.DataFrame) -> list[Key]:
+    return [Key(*names) for names in zip(models["model"], models["workload"], strict=True)]
+
+
+def rows_of(table: pd.DataFrame, key: Key) -> pd.DataFrame:
+    wanted = (table["model"] == key.model) & (table["workload"] == key.workload)
+    return table if wanted.all() else table[wanted]
+
+
+def label(key: Key, models: pd.DataFrame) -> str:
+    """The model's name, and the workload's where the model has several."""
+    several = (models["model"] == key.model).sum() > 1
+    return f"{key.model} · {key.workload}" if several else key.model
