@@ -1,63 +1,154 @@
 """What profiling returns: the tables, and the ways to see and export them."""
 
-from collections.abc import Mapping
 from copy import deepcopy
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
+from qprof_jupyter.analysis.arguments import whole_number
 from qprof_jupyter.analysis.clock import with_clock
 from qprof_jupyter.analysis.results import Results
+from qprof_jupyter.analysis.shares import costliest
 from qprof_jupyter.analysis.warmup import with_warmup
+from qprof_jupyter.core.files import atomic_write
 from qprof_jupyter.core.profile import Profile
+from qprof_jupyter.views.charts import chart_names, draw_chart
+from qprof_jupyter.views.chrome_trace import render_chrome_trace
+from qprof_jupyter.views.csv import render_csv
+from qprof_jupyter.views.static_html import render_fragment, render_page
+from qprof_jupyter.views.text import render_text
 
-
-class _Table:
-    """A table of the report's results. Each access gives a copy-on-write copy, so edits never reach the report."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, report: "Report", owner: type) -> pd.DataFrame:
-        return getattr(report._results, self._name).copy(deep=False)
+if TYPE_CHECKING:
+    import altair as alt
 
 
 class Report:
-    models = _Table()
-    calls = _Table()
-    runs = _Table()
-    events = _Table()
-    ops = _Table()
-    op_types = _Table()
-    phases = _Table()
+    """The results of profiling. Each table is a copy, so editing it never changes the report."""
 
     def __init__(self, profile: Profile, top: int = 15) -> None:
         self.profile = profile
         self._results = Results(profile)
-        self._top = top
+        self._top = whole_number("top", top, least=1)
 
     @property
-    def metadata(self) -> Mapping[str, Any]:
+    def metadata(self) -> dict[str, Any]:
+        """Versions, date, backend, settings and the kind of machine."""
         return deepcopy(dict(self.profile.metadata))
 
     @property
     def notes(self) -> list[str]:
+        """What is missing or doubtful, and why."""
         return list(self._results.notes)
 
+    @property
+    def models(self) -> pd.DataFrame:
+        """One row per model and workload, with its latency."""
+        return _copy(self._results.models)
+
+    @property
+    def calls(self) -> pd.DataFrame:
+        """One row per call that the profiled code made; a sample where there were very many."""
+        return _copy(self._results.calls)
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """One row per profiled inference."""
+        return _copy(self._results.runs)
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """One row per execution of an op, as recorded, warm-up included."""
+        return _copy(self._results.events)
+
+    @property
+    def ops(self) -> pd.DataFrame:
+        """One row per op, costliest first, with its figures per inference."""
+        return _copy(self._results.ops)
+
+    @property
+    def op_types(self) -> pd.DataFrame:
+        """Ops summed by type."""
+        return _copy(self._results.op_types)
+
+    @property
+    def communication(self) -> pd.DataFrame:
+        """Totals of communication and waiting, which `ops` leaves out."""
+        return _copy(self._results.communication)
+
+    @property
+    def phases(self) -> pd.DataFrame:
+        """Loading, compiling and the like."""
+        return _copy(self._results.phases)
+
+    def top(self, k: int = 10) -> pd.DataFrame:
+        """The `k` costliest ops of each workload. Ops inside a partition are ranked apart."""
+        return _copy(costliest(self._results.ops, k))
+
+    @overload
+    def chart(self, name: None = None, **choice: Any) -> list[str]: ...
+    @overload
+    def chart(self, name: str, **choice: Any) -> "alt.Chart | alt.LayerChart": ...
+    def chart(self, name: str | None = None, **choice: Any) -> "list[str] | alt.Chart | alt.LayerChart":
+        """An Altair chart or, with no name, the names of those that have data.
+
+        Choose what it shows with `model=`, `workload=`, `top=`, `nested=` and `basis=`.
+        """
+        choice = {"top": self._top} | choice
+        return chart_names(self._results, **choice) if name is None else draw_chart(self._results, name, **choice)
+
     def with_warmup(self, n: int) -> "Report":
+        """A new report in which the first `n` inferences are warm-up. The last one always stays."""
         return Report(with_warmup(self.profile, n), self._top)
 
     def with_clock(self, mhz: float) -> "Report":
+        """A new report whose derived cycles, or derived times, use this clock."""
         return Report(with_clock(self.profile, mhz), self._top)
 
     def to_dataframe(self) -> pd.DataFrame:
+        """The `ops` table."""
         return self.ops
 
+    def to_csv(self, path: str | PathLike[str]) -> Path:
+        """Write the `ops` table."""
+        return _write(path, render_csv(self._results))
+
+    def to_chrome_trace(self, path: str | PathLike[str]) -> Path:
+        """Write runs and events as a trace that Perfetto opens."""
+        return _write(path, render_chrome_trace(self._results))
+
+    def to_html(self, path: str | PathLike[str]) -> Path:
+        """Write one page that needs no network."""
+        return _write(path, render_page(self._results, self._top).encode())
+
     def save(self, path: str | PathLike[str]) -> Path:
-        from qprof_jupyter.core.storage import save_profile
+        """Write a `.qprof` file, which `load` opens."""
+        from qprof_jupyter.core.storage import save_profile  # Parquet is slow to import
 
         path = Path(path).expanduser()
         save_profile(self.profile, path)
         return path
+
+    def __str__(self) -> str:
+        return render_text(self._results, self._top)
+
+    def __repr__(self) -> str:
+        return f"<Report of {self.profile.models['model'].unique().tolist()}; print it for a summary>"
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        return {"text/plain": str(self), "text/html": render_fragment(self._results, self._top)}
+
+
+def _copy(table: pd.DataFrame) -> pd.DataFrame:
+    """Copy-on-write protects the columns, but not the lists inside them."""
+    if "sources" in table:
+        return table.assign(sources=table["sources"].map(list))
+    return table.copy(deep=False)
+
+
+def _write(path: str | PathLike[str], content: bytes) -> Path:
+    path = Path(path).expanduser()
+    with atomic_write(path) as file:
+        file.write(content)
+    return path

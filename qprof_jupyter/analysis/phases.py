@@ -12,4 +12,5 @@ def phase_summary(phases: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
     steady = phases[~pd.MultiIndex.from_frame(phases[[*KEYS, "run"]]).isin(warmup_runs)]
     steady = steady.assign(per_inference=steady["run"].notna()).dropna(subset="time_us")
     totals = steady.groupby([*names, "run"], dropna=False, sort=False)["time_us"].sum().reset_index()
-    return totals.groupby(names, dropna=False, sort=False)["time_us"].median().reset_index()
+    summary = totals.groupby(names, dropna=False, sort=False)["time_us"].median().reset_index()
+    return summary.assign(path=(summary["parent"] + " / ").fillna("") + summary["phase"])

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from qprof_jupyter.analysis.arguments import whole_number
 from qprof_jupyter.analysis.keys import KEYS
 
 GROUP = [*KEYS, "share_basis", "nested"]
@@ -25,6 +26,12 @@ def ranked(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     table = table.sort_values(["_position", "nested", *COSTS], ascending=[True, True, False, False, False])
     table = table.drop(columns="_position").reset_index(drop=True)
     return table.assign(cumulative_share=table.groupby(GROUP, dropna=False)["share"].cumsum())
+
+
+def costliest(ops: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The first `count` ranked ops of each workload, and as many again for each other level or basis in it."""
+    count = whole_number("The number of ops", count, least=1)
+    return ops.groupby(GROUP, dropna=False).head(count).reset_index(drop=True)
 
 
 def roll_up(ops: pd.DataFrame, by: str, models: pd.DataFrame) -> pd.DataFrame:

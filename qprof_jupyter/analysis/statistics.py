@@ -47,7 +47,7 @@ def spread(samples: Floats) -> dict[str, Floats]:
 
 
 def typical_weights(totals: Floats, event_counts: Floats) -> Floats:
-    """Weights, summing to 1, that average the middle half of the runs.
+    """Weights that average the middle half of the runs.
 
     Unlike a median per op, this adds up, and unlike a plain mean it ignores disturbed runs. Runs are only ranked
     against those that executed as many ops, or a rare and costly branch would always be trimmed away.
@@ -57,7 +57,7 @@ def typical_weights(totals: Floats, event_counts: Floats) -> Floats:
     size = groups.transform("size").to_numpy()
     trimmed = size // 4
     typical = (rank > trimmed) & (rank <= size - trimmed)
-    return np.asarray(typical * size / (size - 2 * trimmed) / len(totals), np.float64)
+    return np.asarray(typical * size / (size - 2 * trimmed), np.float64)
 
 
 def per_inference(events: pd.DataFrame, warmup_runs: Integers) -> pd.DataFrame:

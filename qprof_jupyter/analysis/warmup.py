@@ -1,14 +1,13 @@
 """Tell the slow first inferences from the steady ones."""
 
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qprof_jupyter.analysis.arguments import whole_number
 from qprof_jupyter.analysis.keys import KEYS
-from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 
 MAD_TO_DEVIATION = 1.4826  # for normal noise
@@ -39,8 +38,7 @@ def mark_timings(timings: pd.DataFrame) -> pd.DataFrame:
 
 def with_warmup(profile: Profile, count: int) -> Profile:
     """Mark the first `count` inferences of every series as warm-up, and the rest as steady."""
-    if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
-        raise ProfileError(f"Warm-up is a number of inferences, not {count!r}. Give a whole number, 0 or more.")
+    count = whole_number("The number of warm-up inferences", count, least=0)
     runs = profile.runs.assign(warmup=profile.runs["run"] < count)
     timings = profile.timings.assign(warmup=profile.timings["call"] < count)
     return replace(profile, runs=mark_runs(runs), timings=mark_timings(timings))

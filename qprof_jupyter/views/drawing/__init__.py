@@ -1,0 +1,1 @@
+"""The Altair charts that `views.charts` lists."""
