@@ -22,11 +22,11 @@ def op_table(profile: Profile, runs: pd.DataFrame) -> pd.DataFrame:
     compute = profile.events[~apart] if apart.any() else profile.events
     measured = _figures(compute, profile.models, runs).set_index(OP_KEYS)
     described = profile.ops.set_index(OP_KEYS)
-    others = _index_of(profile.events[apart]).difference(measured.index)
-    described = described[~described.index.isin(others)]
+    communicates = described.index.isin(_index_of(profile.events[apart]))
+    described = described[~communicates | described.index.isin(measured.index)]
 
     ops = pd.concat([described, _describe(measured[~measured.index.isin(described.index)], compute)])
-    ops = ops.reindex(columns=ops.columns.union(FIGURES, sort=False))
+    ops = ops.reindex(columns=ops.columns.union(pd.Index(FIGURES), sort=False))
     figures = measured.reindex(ops.index).fillna(ops[list(FIGURES)].astype(float))
     ops = conform("ops", ops.assign(**{name: figures[name] for name in FIGURES}).reset_index())
     ops = ops.assign(name=ops["name"].fillna(ops["op"]))

@@ -8,15 +8,19 @@ from qprof_jupyter.analysis.keys import KEYS
 GROUP = [*KEYS, "share_basis", "nested"]
 COSTS = ["time_us", "path_cycles", "cycles"]  # in order of preference for ranking
 BASES = ["time_basis", "cycles_basis"]
+_LEAST_TRUSTED_FIRST = pd.CategoricalDtype(["emulated", "derived", "measured"], ordered=True)
 _ADDITIVE = ["executions", "time_us", "cycles", "path_cycles", "share", "macs", "bytes"]
 
 
 def with_shares(ops: pd.DataFrame) -> pd.DataFrame:
     basis = ops["share_basis"].fillna(_natural_basis(ops))
-    time = ops["time_us"].mask(ops["time_us"].isna() & (ops["time_basis"] == "derived"), ops["cycles"])
-    cost = time.mask(basis == "path_cycles", ops["path_cycles"]).mask(basis == "work_cycles", ops["cycles"])
-    ops = ops.assign(share_basis=basis, nested=ops["parent"].notna(), share=cost)
-    return ops.assign(share=cost / ops.groupby(GROUP, dropna=False)["share"].transform("sum"))
+    ops = ops.assign(share_basis=basis, nested=ops["parent"].notna())
+    groups = ops.groupby(GROUP, dropna=False)
+    # With no clock, cycles stand in for derived time, but only where they would not be added to microseconds.
+    awaits_clock = (ops["time_basis"] == "derived") & (groups["time_us"].transform("count") == 0)
+    cost = ops["time_us"].mask(awaits_clock | (basis == "work_cycles"), ops["cycles"])
+    cost = cost.mask(basis == "path_cycles", ops["path_cycles"])
+    return ops.assign(share=cost / cost.groupby(groups.ngroup()).transform("sum"))
 
 
 def ranked(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
@@ -35,12 +39,12 @@ def costliest(ops: pd.DataFrame, count: int) -> pd.DataFrame:
 
 
 def roll_up(ops: pd.DataFrame, by: str, models: pd.DataFrame) -> pd.DataFrame:
-    """Sum ops that have the same value in column `by`."""
+    """Sum ops that have the same value in column `by`. A sum has the basis of its least trusted part."""
+    ops = ops.astype(dict.fromkeys(BASES, _LEAST_TRUSTED_FIRST))
     groups = ops.groupby([*KEYS, by, "share_basis", "nested"], dropna=False, sort=False)
     totals = groups[_ADDITIVE].sum(min_count=1)
     totals.insert(0, "ops", groups.size())
-    # The bases sort as derived, emulated, measured: a sum is called measured only if all of its parts are.
-    totals[BASES] = groups[BASES].min()
+    totals[BASES] = groups[BASES].min().astype("str")
     return ranked(totals.reset_index(), models)
 
 

@@ -122,7 +122,7 @@ def _lanes(starts: list[float], lengths: list[float]) -> list[int]:
 
 def _slices(lane: pd.DataFrame, pid: int, tid: int) -> list[_Slice]:
     columns = [lane[column].tolist() for column in ("name", "category", "start", "length")]
-    runs = lane["run"].to_numpy(object, na_value=None)
+    runs = [None if run is pd.NA else run for run in lane["run"].tolist()]
     return [
         _Slice(name, category, start, length, pid, tid, _Details(run))
         for name, category, start, length, run in zip(*columns, runs, strict=True)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from qprof_jupyter.analysis.keys import Key, rows_of
 from qprof_jupyter.analysis.results import Results
+from qprof_jupyter.analysis.shares import BASES, COSTS
 from qprof_jupyter.views import units
 
 UNKNOWN_TYPE = "unknown type"
@@ -29,8 +30,14 @@ class Level:
         """What a cycle distribution shows: time stands in where cycles would leave out some of the ops."""
         if self.share_basis == "path_cycles":
             return "path_cycles"
-        without_cycles = self.ops["cycles"].isna() & self.ops["share"].notna()
+        without_cycles = self.ops["cycles"].isna() & self.ops["time_us"].notna()
         return "time_us" if without_cycles.any() else "cycles"
+
+    @property
+    def shares_are_of_cycles(self) -> bool:
+        """Shares of time are also shares of cycles only where a clock ties the two together."""
+        tied = (self.ops[BASES] == "derived").any(axis=1).all()
+        return self.share_basis != "time" or bool(tied and self.cycles_column == "cycles")
 
     @property
     def place(self) -> str:
@@ -57,7 +64,7 @@ def levels_of(results: Results, key: Key) -> list[Level]:
     levels = []
     for (nested, basis), ops in own_ops.groupby(["nested", "share_basis"], sort=False):
         types = op_types[(op_types["nested"] == nested) & (op_types["share_basis"] == basis)]
-        if ops["share"].notna().any():
+        if ops[COSTS].notna().any(axis=None):
             levels.append(Level(bool(nested), str(basis), ops, types, model["clock_mhz"], scope))
     return levels
 

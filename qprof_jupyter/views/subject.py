@@ -57,6 +57,7 @@ def _choose_level(levels: list[Level], nested: bool | None, basis: str | None) -
     if levels and not fitting:
         choices = "; ".join(f"nested={level.nested}, basis={level.share_basis!r}" for level in levels)
         raise ProfileError(f"No ops match that choice of nested and basis. Choose from: {choices}.")
+    costly = [level for level in fitting if level.ops[level.cycles_column].sum() > 0]
     # A model that is one NPU partition has nothing to show at the top level.
-    informative = [level for level in fitting if len(level.ops) > 1]
-    return next(iter(informative or fitting), None)
+    informative = [level for level in costly if len(level.ops) > 1]
+    return next(iter(informative or costly), None)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from qprof_jupyter.analysis.keys import Key, keys_of, label, rows_of
 from qprof_jupyter.analysis.results import Results
+from qprof_jupyter.analysis.shares import COSTS
 from qprof_jupyter.views import units
 from qprof_jupyter.views.levels import Level, figure, levels_of
 from qprof_jupyter.views.palette import GREY, colours_for
@@ -16,7 +17,6 @@ NOTHING_PROFILED = "No inference was profiled."
 TOP_TYPES = 8
 
 _SOURCES = {"observed": "observed call", "replay": "replayed inference", "recorded": "recorded inference"}
-_FIGURES = ("time_us", "path_cycles", "cycles")
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,8 @@ def _accounting(model: "pd.Series[Any]") -> str:
 def _warmup(model: "pd.Series[Any]") -> str:
     if pd.isna(model["first_us"]):
         return ""
-    left_out = f"{units.counted(model['warmup'], 'inference')} left out" if model["warmup"] else "none left out"
-    return f"Warm-up: {left_out} · the first inference took {units.duration(model['first_us'])}"
+    left_out = units.counted(model["warmup"], _SOURCES[model["latency_source"]]) if model["warmup"] else "none"
+    return f"Warm-up: {left_out} left out · the first inference took {units.duration(model['first_us'])}"
 
 
 def _communication(results: Results, key: Key) -> list[str]:
@@ -123,7 +123,7 @@ def _communication(results: Results, key: Key) -> list[str]:
 
 
 def _type_table(level: Level) -> Table:
-    subject = "Time" if level.cycles_column == "time_us" else "Cycles"
+    subject = "Cycles" if level.shares_are_of_cycles else "Time"
     return _cost_table(f"{subject} by op type", level, level.op_types, ("op_type",), "ops", TOP_TYPES)
 
 
@@ -134,7 +134,7 @@ def _op_table(level: Level, top: int) -> Table:
 
 def _cost_table(title: str, level: Level, table: pd.DataFrame, labels: tuple[str, ...], tally: str, top: int) -> Table:
     """The first `top` rows of `table`, and one more for all the rest."""
-    columns = [column for column in _FIGURES if table[column].notna().any()]
+    columns = [column for column in COSTS if table[column].notna().any()]
     colours = colours_for(level.op_types["op_type"])
 
     def row(names: tuple[str, ...], values: Any, colour: str) -> Row:

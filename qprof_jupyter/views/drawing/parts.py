@@ -30,5 +30,5 @@ def labelled_bars(bars: pd.DataFrame, axis: alt.Axis, colour: alt.Color, heading
     )
     marks = base.mark_bar(cornerRadiusEnd=2).encode(color=colour)
     texts = base.mark_text(align="left", dx=4, fontSize=10, color="#555555").encode(text="text:N")
-    layers = alt.LayerChart(layer=[marks, texts], title=heading, width=WIDTH, height=alt.Step(BAR_STEP))
-    return layers.configure_view(stroke=None)
+    frameless = alt.ViewBackground(stroke=None)
+    return alt.LayerChart(layer=[marks, texts], title=heading, width=WIDTH, height=alt.Step(BAR_STEP), view=frameless)

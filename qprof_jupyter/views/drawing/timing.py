@@ -36,7 +36,7 @@ def runs(subject: Subject) -> alt.LayerChart:
 
 
 def histogram(subject: Subject) -> alt.Chart:
-    steady = _steady(subject)
+    steady = _steady(subject).round(3)  # numpy cannot bin values that differ only by rounding error
     unit = units.unit_for(steady.median(), units.TIME_UNITS)
     counts, edges = np.histogram(steady / unit.size, bins=min(MAX_BINS, math.ceil(2 * math.sqrt(len(steady)))))
     bins = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "inferences": counts})
