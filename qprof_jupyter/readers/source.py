@@ -1,4 +1,4 @@
-"""A file to be read, plain or gzipped."""
+"""A file to be read, plain or gzipped, or a folder."""
 
 import codecs
 import gzip
@@ -25,7 +25,11 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 class Source:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
+
+    @property
+    def is_folder(self) -> bool:
+        return os.path.isdir(self.path)  # noqa: PTH112 - Path.is_dir raises on a path that may not be looked at
 
     @property
     def stem(self) -> str:
@@ -34,7 +38,9 @@ class Source:
 
     @cached_property
     def head(self) -> bytes:
-        """The start of what `open` yields, by which formats are recognised."""
+        """The start of what `open` yields, by which formats are recognised. A folder's is empty."""
+        if self.is_folder:
+            return b""
         with self.open() as stream:
             return stream.read(HEAD_BYTES)
 
@@ -53,6 +59,8 @@ class Source:
                 yield stream
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise ProfileError(f"{self.path.name} is a damaged or cut-off gzip file. Copy it again.") from error
+        except FileNotFoundError as error:
+            raise ProfileError(f"{self.path} does not exist. Check the path.") from error
         except OSError as error:
             raise ProfileError(
                 f"Cannot read {self.path}: {error.strerror or error}. Check the path and its permissions."
