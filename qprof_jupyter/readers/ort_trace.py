@@ -106,7 +106,7 @@ def _events(trace: Trace, events: pd.DataFrame, runs: pd.DataFrame, ops: pd.Data
 
 def _labels(values: "Sequence[str] | pd.Series[Any]", positions: Any) -> "pd.Categorical[str]":
     """`values[positions]`, without spelling out a string for each row."""
-    codes, categories = pd.Index(values, dtype="str").factorize()
+    codes, categories = pd.Series(values, dtype="str").factorize()
     return pd.Categorical.from_codes(codes[positions], pd.Index(categories))
 
 
@@ -149,7 +149,7 @@ def _typical_events(events: pd.DataFrame, runs: pd.DataFrame, op_count: int) -> 
     # One number orders events by distance and then by position, and gives the position back as its remainder.
     best = np.full(len(groups), np.iinfo(np.int64).max)
     np.minimum.at(best, group, follow(run[rows], distance, 0) * len(events) + rows)
-    return best % max(len(events), 1)
+    return (best % max(len(events), 1)).astype(np.intp)
 
 
 def _shapes_text(raw: bytes) -> str | None:

@@ -3,7 +3,6 @@
 A subgraph may repeat an outer node's name, type and index, so an op is a subject together with the op that holds it.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count
@@ -123,6 +122,6 @@ def _kernel(label: str, subject: Subject, launcher: Op | None) -> Op:
 
 
 def _is_partition(subject: Subject) -> bool:
-    """The runtime names a compiled node `<provider>_<op_name>_<number>`."""
-    prefix = f"{subject.provider}_{subject.op_name}_"
-    return subject.op.startswith(prefix) and re.fullmatch(r"\d+", subject.op.removeprefix(prefix)) is not None
+    """A compiled node is named `<provider>_<op_name>_<number>`, and its op_name ends in a number too."""
+    stem, _, number = subject.op.rpartition("_")
+    return stem == f"{subject.provider}_{subject.op_name}" and stem[-1].isdigit() and number.isdigit()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from qprof_jupyter.readers.onnxruntime.decoding import Trace
 from qprof_jupyter.readers.onnxruntime.identity import Op
-from qprof_jupyter.readers.onnxruntime.regimes import FAILED, WITHOUT_OPS, Regimes
+from qprof_jupyter.readers.onnxruntime.regimes import INCOMPLETE, WITHOUT_OPS, Regimes
 from qprof_jupyter.readers.onnxruntime.timeline import NONE, Timeline
 
 
@@ -36,8 +36,11 @@ def _about_completeness(trace: Trace, timeline: Timeline) -> Iterator[str]:
 def _about_runs(timeline: Timeline, regimes: Regimes) -> Iterator[str]:
     if timeline.runs_are_guessed:
         yield "Runs overlapped in parallel mode, where the trace does not say whose op is whose. Ops are dealt in turn."
-    if failed := regimes.of_run.count(FAILED):
-        yield f"An op failed in {failed:,} of the runs. They are kept apart, as the workload '{FAILED}'."
+    if incomplete := regimes.of_run.count(INCOMPLETE):
+        yield (
+            f"{incomplete:,} of the runs stopped early, as when an op fails. "
+            f"They are kept apart, as the workload '{INCOMPLETE}'."
+        )
     if bare := regimes.of_run.count(WITHOUT_OPS):
         yield (
             f"No ops were recorded in {bare:,} of the runs, as when a CUDA graph is replayed. "

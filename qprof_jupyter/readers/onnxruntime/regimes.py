@@ -17,7 +17,7 @@ OPENING_OPS = 32
 OPENING_RUNS = 64  # enough to see a cache grow
 
 # Runs that would distort the figures of any workload that they were put in.
-FAILED = "failed"
+INCOMPLETE = "incomplete"
 WITHOUT_OPS = "no ops recorded"
 
 # After one of these, shapes follow the data rather than the model's input shapes.
@@ -34,7 +34,7 @@ def find_regimes(trace: Trace, timeline: Timeline) -> Regimes:
     outer = events.loc[(events["depth"] == 0) & (events["run"] != NONE), ["run", "subject", "tensors"]]
     if outer.empty:
         return Regimes([DEFAULT_WORKLOAD] * len(timeline.runs), {})
-    names = dict.fromkeys(_failed_runs(trace, outer), FAILED)
+    names = dict.fromkeys(_incomplete_runs(trace, outer), INCOMPLETE)
     signatures = _signatures(trace, outer[~outer["run"].isin(names)] if names else outer)
     in_order = list(signatures.values())
     workloads = find_workloads(Counter(in_order), in_order[:OPENING_RUNS]) if in_order else []
@@ -46,13 +46,13 @@ def find_regimes(trace: Trace, timeline: Timeline) -> Regimes:
     )
 
 
-def _failed_runs(trace: Trace, outer: pd.DataFrame) -> list[int]:
-    """There is no error flag, but a node that throws lists no outputs where at other times it lists some."""
+def _incomplete_runs(trace: Trace, outer: pd.DataFrame) -> set[int]:
+    """There is no error flag. A failed run has fewer ops than most, or one that lacks its usual outputs."""
+    op_counts = outer["run"].value_counts()
+    short = op_counts.index[op_counts < op_counts.quantile(0.5, interpolation="higher")]
     no_outputs = np.array([tensors.outputs == b"[]" for tensors in trace.tensors])[outer["tensors"]]
-    if not no_outputs.any():
-        return []
-    threw = no_outputs & outer["subject"].isin(outer["subject"][~no_outputs])
-    return outer["run"][threw].unique().tolist()  # type: ignore[no-any-return]
+    threw = no_outputs & outer["subject"].isin(outer["subject"][~no_outputs].unique())
+    return {*short, *outer["run"][threw]}
 
 
 def _signatures(trace: Trace, outer: pd.DataFrame) -> dict[int, Signature]:

@@ -40,7 +40,7 @@ def build_timeline(trace: Trace) -> Timeline:
 
 def follow(links: NDArray[Any], values: Any, otherwise: Any = NONE) -> NDArray[Any]:
     """`values[links]`, with `otherwise` where a link is NONE."""
-    return np.append(values, otherwise)[links]
+    return np.append(values, otherwise).take(links)
 
 
 def _nest(nodes: pd.DataFrame) -> pd.DataFrame:
