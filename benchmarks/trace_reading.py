@@ -49,13 +49,14 @@ def tile(lines, event_count, path):
     written = first
     with path.open("w", encoding="utf-8") as file:
         file.write("[\n" + ",\n".join(lines[:first]))
-        for shift in itertools.count(0, period):
-            for start, before, after in parts[first:]:
-                file.write(f',\n{before}"ts" :{start + shift}{after}')
-                written += 1
-                if written >= event_count and '"model_run"' in after:
-                    file.write("\n]\n")
-                    return written
+        for index, (start, before, after) in enumerate(itertools.cycle(parts[first:])):
+            shift = period * (index // (len(parts) - first))
+            file.write(f',\n{before}"ts" :{start + shift}{after}')
+            written += 1
+            if written >= event_count and '"model_run"' in after:
+                break
+        file.write("\n]\n")
+    return written
 
 
 def ours():

@@ -149,7 +149,7 @@ def _typical_events(events: pd.DataFrame, runs: pd.DataFrame, op_count: int) -> 
     # One number orders events by distance and then by position, and gives the position back as its remainder.
     best = np.full(len(groups), np.iinfo(np.int64).max)
     np.minimum.at(best, group, follow(run[rows], distance, 0) * len(events) + rows)
-    return (best % max(len(events), 1)).astype(np.intp)
+    return np.asarray(best % max(len(events), 1), np.intp)
 
 
 def _shapes_text(raw: bytes) -> str | None:

@@ -341,3 +341,8 @@ NODES = st.builds(
 def test_any_timeline_keeps_every_event(read, events):
     profile = read(trace(*events))
     assert len(profile.events) + len(profile.runs) == len(events)
+
+
+def test_dimensions_rewritten_as_floats_or_text_still_read(read):
+    profile = read(trace(node("a", 1, 3, input_type_shape=[{"float": [2.0, "4"]}]), run(0, 9)))
+    assert profile.ops.input_shapes[0] == "float[2,4]"

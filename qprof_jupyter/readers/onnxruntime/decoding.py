@@ -146,7 +146,7 @@ DETAIL_COLUMNS = {
     "pool_workers": "Int64",
 }
 
-_SHAPES = msgspec.json.Decoder(list[dict[str, tuple[_Count, ...]]])
+_SHAPES = msgspec.json.Decoder(list[dict[str, tuple[_Count, ...]]], strict=False)
 _subject_of = attrgetter("cat", "name", *(f"args.{field}" for field in Subject._fields[2:]))
 _memory_of = attrgetter("mem_bytes_in_use", "mem_bytes_requested_in_use", "mem_requested_in_use_delta")
 _Key = TypeVar("_Key", bound=Hashable)
