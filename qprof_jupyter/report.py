@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
-from qprof_jupyter.analysis.arguments import whole_number
 from qprof_jupyter.analysis.clock import with_clock
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.analysis.shares import costliest
 from qprof_jupyter.analysis.warmup import with_warmup
+from qprof_jupyter.core.arguments import whole_number
 from qprof_jupyter.core.files import atomic_write
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.views.charts import chart_names, draw_chart

@@ -20,7 +20,9 @@ _SUMMARY = {
 
 def latency_series(models: pd.DataFrame, timings: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
     """Each workload's chosen inferences in order, warm-up included."""
-    timed = timings.rename(columns={"call": "number"})[_SERIES_COLUMNS]
+    replayed = pd.MultiIndex.from_frame(timings.loc[timings["source"] == "replay", KEYS])
+    has_better = timings["queued"].fillna(False) & pd.MultiIndex.from_frame(timings[KEYS]).isin(replayed)
+    timed = timings[~has_better].rename(columns={"call": "number"})[_SERIES_COLUMNS]
     recorded = runs.rename(columns={"run": "number"}).assign(source="recorded")[_SERIES_COLUMNS]
     candidates = pd.concat([timed, recorded], ignore_index=True).dropna(subset="latency_us")
     candidates = candidates.sort_values("number", kind="stable")

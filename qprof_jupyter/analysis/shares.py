@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from qprof_jupyter.analysis.arguments import whole_number
 from qprof_jupyter.analysis.keys import KEYS
+from qprof_jupyter.core.arguments import whole_number
 
 GROUP = [*KEYS, "share_basis", "nested"]
 COSTS = ["time_us", "path_cycles", "cycles"]  # in order of preference for ranking

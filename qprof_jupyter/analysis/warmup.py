@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qprof_jupyter.analysis.arguments import whole_number
 from qprof_jupyter.analysis.keys import KEYS
+from qprof_jupyter.core.arguments import whole_number
 from qprof_jupyter.core.profile import Profile
 
 MAD_TO_DEVIATION = 1.4826  # for normal noise

@@ -35,6 +35,7 @@ SCHEMAS: dict[str, dict[str, str]] = {
         "call": COUNT,  # from 0, within the workload and source; has gaps where calls were sampled
         "warmup": FLAG,  # missing means "detect it"
         "thread": TEXT,
+        "queued": FLAG,  # an asynchronous call, whose latency includes its wait for a thread
         "start_us": NUMBER,
         "latency_us": NUMBER,
     },

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from qprof_jupyter.analysis.arguments import whole_number
 from qprof_jupyter.analysis.keys import keys_of, label, rows_of
 from qprof_jupyter.analysis.results import Results
+from qprof_jupyter.core.arguments import whole_number
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.views.levels import Level, levels_of
 

@@ -1,0 +1,98 @@
+"""Profile a model, or whatever runs inside a block of code."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import onnxruntime as ort
+
+from qprof_jupyter.api.progress import progress_bar
+from qprof_jupyter.capture.direct import explain_failure, feeds_for, open_model, profile_model
+from qprof_jupyter.capture.inputs import Shapes
+from qprof_jupyter.capture.observer import Observer
+from qprof_jupyter.capture.ports import ports_of_session
+from qprof_jupyter.capture.replay import profile_observed
+from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
+from qprof_jupyter.capture.settings import Settings
+from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.report import Report
+
+
+class Profiler:
+    """Observes every ONNX Runtime call made while it is on. Results accumulate until `clear()`."""
+
+    def __init__(self, level: str = "detailed", *, runs: int | None = None, warmup: int | None = None) -> None:
+        self._settings = Settings(level, runs, warmup)
+        self._observer = Observer()
+        self._report: Report | None = None
+
+    def start(self) -> Self:
+        self._report = None
+        self._observer.start()
+        return self
+
+    def stop(self) -> None:
+        self._observer.stop()
+
+    def clear(self) -> None:
+        self._report = None
+        self._observer.clear()
+
+    def report(self) -> Report:
+        """Replay a sample of the calls seen so far, to find where their time went."""
+        if self._report is not None:
+            return self._report
+        with progress_bar() as progress:
+            report = Report(profile_observed(self._observer, self._settings, progress))
+        self._report = None if self._observer.running else report
+        return report
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+
+def profile(
+    model: Any,
+    inputs: Any = None,
+    *,
+    shapes: Shapes | None = None,
+    backend: str | None = None,
+    level: str = "detailed",
+    runs: int | None = None,
+    warmup: int | None = None,
+    threads: int | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Report:
+    """Run a model and report where its time goes.
+
+    `model` is a path, bytes, a ModelProto or an InferenceSession. `inputs` is a feed dict or a list of them; without it
+    they are generated from `shapes`, by dimension name (`{"batch_size": 1}`) or by input (`{"x": (1, 3, 224, 224)}`).
+    Unless `runs` and `warmup` are given, runs fill a time budget and warm-up is detected.
+    """
+    if isinstance(model, ort.InferenceSession):
+        if (backend, threads, options) != (None, None, None):
+            raise ProfileError("A session has its own backend, threads and options. To change them, pass the model.")
+        return _profile_session(model, inputs, shapes, Profiler(level, runs=runs, warmup=warmup))
+    settings = Settings(level, runs, warmup)
+    with progress_bar() as progress:
+        return Report(
+            profile_model(
+                open_model(model), inputs, shapes, settings, progress, backend=backend, threads=threads, options=options
+            )
+        )
+
+
+def _profile_session(session: Any, inputs: Any, shapes: Shapes | None, profiler: Profiler) -> Report:
+    feeds = feeds_for(ports_of_session(session), inputs, shapes)
+    with profiler:
+        try:
+            for feed in feeds:
+                session.run(None, feed)
+        except RUNTIME_ERRORS as error:
+            raise explain_failure(error, "the session", generated=inputs is None) from error
+    observed = profiler.report().profile
+    models = observed.models.assign(inputs="generated" if inputs is None else "given", share=None)
+    return Report(replace(observed, models=models))

@@ -1,0 +1,34 @@
+"""What the user asks of a measurement, checked before any work starts."""
+
+from dataclasses import dataclass
+
+from qprof_jupyter.capture import calibration
+from qprof_jupyter.capture.worker import Request
+from qprof_jupyter.core.arguments import whole_number
+from qprof_jupyter.core.errors import ProfileError
+
+LEVELS = ("basic", "detailed")
+
+
+@dataclass(frozen=True)
+class Settings:
+    level: str = "detailed"
+    runs: int | None = None
+    warmup: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.level not in LEVELS:
+            raise ProfileError(f"Unknown level {self.level!r}. Choose one of: {', '.join(LEVELS)}.")
+        for name, least in (("runs", 1), ("warmup", 0)):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
+
+    @property
+    def detects_warmup(self) -> bool:
+        return self.runs is None and self.warmup is None
+
+    def plan(self) -> Request:
+        """A request that lacks only the model and its inputs."""
+        trace = self.level != "basic"
+        probes = calibration.probes() if trace else []
+        return Request(model=b"", jobs=[], trace=trace, runs=self.runs, warmup=self.warmup, probes=probes)
