@@ -1,0 +1,60 @@
+"""Install the project into .venv, then open the quickstart, run the tests or run the linters.
+
+python3 bootstrap.py lab [JupyterLab arguments]
+python3 bootstrap.py test [pytest arguments]
+python3 bootstrap.py lint
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+OLDEST_PYTHON = (3, 11)
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
+
+
+class Task(NamedTuple):
+    requirement: str
+    commands: "list[str]"  # quoted, so that an old Python gets as far as the version check
+
+
+TASKS = {
+    "lab": Task(".", ["jupyter-lab example_notebooks/01_quickstart.ipynb --ServerApp.root_dir=."]),
+    "test": Task(".[test]", ["pytest"]),
+    "lint": Task(".[lint]", ["ruff check", "ruff format --check", "mypy", "lint-imports"]),
+}
+
+
+def run(*command: "str | Path") -> None:
+    """Run a program as if .venv were active, and stop with its status if it fails."""
+    path = os.pathsep.join([str(SCRIPTS), os.environ.get("PATH", os.defpath)])
+    process = subprocess.Popen([str(word) for word in command], cwd=ROOT, env=dict(os.environ, PATH=path))
+    while process.returncode is None:
+        try:
+            process.wait()
+        except KeyboardInterrupt:  # the program got it too, and JupyterLab asks before it shuts down
+            continue
+    if process.returncode:
+        sys.exit(process.returncode)
+
+
+def main() -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"qprof-jupyter needs Python 3.11 or later, and this is {sys.version.split()[0]}. Use a newer one.")
+    if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
+        sys.exit(__doc__)
+    task, arguments = TASKS[sys.argv[1]], sys.argv[2:]
+    if not any(SCRIPTS.glob("pip*")):  # also where an earlier attempt stopped half way
+        run(sys.executable, "-m", "venv", VENV)
+    run(SCRIPTS / "python", "-m", "pip", "install", "--editable", task.requirement)
+    for command in task.commands:
+        program, *words = command.split()
+        run(SCRIPTS / program, *words, *arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""A progress bar that appears only when work is long, and leaves nothing behind."""
+
+import contextlib
+import html
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from tqdm import tqdm
+
+from qprof_jupyter.capture.worker import Progress
+
+DELAY_S = 1.5
+INTERVAL_S = 0.25  # drawing takes the CPU from what is being measured
+
+
+class _NotebookBar:
+    """Plain HTML, because a widget would be saved in the notebook and show an error when it is reopened."""
+
+    def __init__(self) -> None:
+        from IPython.display import display
+
+        self._handle: Any = display({}, raw=True, display_id=True)
+
+    def show(self, stage: str, fraction: float) -> None:
+        value = f' value="{fraction:.2f}"' if fraction else ""
+        bar = f"<progress{value}></progress> {html.escape(stage)}…"
+        self._handle.update({"text/html": bar, "text/plain": f"{stage}…"}, raw=True)
+
+    def close(self) -> None:
+        self._handle.update({}, raw=True)
+
+
+class _TerminalBar:
+    def __init__(self) -> None:
+        self._bar = tqdm(total=1, leave=False, disable=None, bar_format="{desc} {percentage:3.0f}%|{bar}|")
+
+    def show(self, stage: str, fraction: float) -> None:
+        self._bar.n = fraction
+        self._bar.set_description_str(stage)
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Progress]:
+    bar: _NotebookBar | _TerminalBar | None = None
+    due = time.monotonic() + DELAY_S
+    shown_stage = ""
+
+    def report(stage: str, fraction: float) -> None:
+        nonlocal bar, due, shown_stage
+        if time.monotonic() >= due or (bar and stage != shown_stage):
+            bar = bar or (_NotebookBar() if _in_kernel() else _TerminalBar())
+            bar.show(stage, fraction)
+            due, shown_stage = time.monotonic() + INTERVAL_S, stage
+
+    try:
+        yield report
+    finally:
+        if bar:
+            bar.close()
+
+
+def _in_kernel() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")

@@ -1,0 +1,82 @@
+"""The flags that the magics share."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+_NEED_A_MODEL = ("level", "runs", "shape", "backend", "threads", "option", "inputs")
+
+
+def add_measuring(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--level", help="basic (latency and phases) or detailed (every op; the default)")
+    parser.add_argument("--runs", type=int, help="steady runs to measure; by default they fill a time budget")
+    parser.add_argument("--warmup", type=int, help="leading runs to set apart; by default they are detected")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--shape",
+        action="append",
+        type=_shape,
+        metavar="NAME=SIZE",
+        help="a dimension (batch_size=1) or a whole input (input=1x3x224x224); repeat for more",
+    )
+    parser.add_argument("--backend", help="cpu, or an execution provider by short or full name")
+    parser.add_argument("--threads", type=int, help="threads within an op")
+    parser.add_argument("--option", action="append", type=_pair, metavar="KEY=VALUE", help="a provider option")
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--top", type=_positive, default=15, help="how many ops to list")
+    parser.add_argument("--html", type=_new_file, metavar="PATH", help="also write the report to this file")
+
+
+def profile_arguments(flags: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `qp.profile` that the measuring and model flags stand for."""
+    return measuring_arguments(flags) | {
+        "shapes": dict(flags.shape) if flags.shape else None,
+        "backend": flags.backend,
+        "threads": flags.threads,
+        "options": dict(flags.option) if flags.option else None,
+    }
+
+
+def measuring_arguments(flags: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `qp.Profiler`, for the flags that were given."""
+    return {name: value for name in ("level", "runs", "warmup") if (value := getattr(flags, name)) is not None}
+
+
+def needing_a_model(flags: argparse.Namespace) -> list[str]:
+    """The given flags that mean nothing for a profile that is already recorded."""
+    return [f"--{name}" for name in _NEED_A_MODEL if getattr(flags, name, None) is not None]
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not key or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    return key, value
+
+
+def _shape(text: str) -> tuple[str, int | tuple[int, ...]]:
+    name, value = _pair(text)
+    if not re.fullmatch(r"\d+([x×,]\d+)*", value):
+        raise argparse.ArgumentTypeError(f"{value!r} is not a size such as 128 or 1x3x224x224")
+    dims = tuple(map(int, re.findall(r"\d+", value)))
+    return name, dims[0] if len(dims) == 1 else dims
+
+
+def _new_file(text: str) -> Path:
+    path = Path(text).expanduser().absolute()  # the cell may change the working directory
+    if path.is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} is a folder. Name a file, such as report.html")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"the folder of {text!r} does not exist. Create it first")
+    return path
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)

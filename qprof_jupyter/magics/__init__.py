@@ -1,0 +1,23 @@
+"""The IPython extension. It imports nothing heavy until a magic runs."""
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from qprof_jupyter.magics.cell import CellTransformer
+from qprof_jupyter.magics.commands import NAMES, ProfileMagics
+
+
+def register(shell: InteractiveShell) -> None:
+    unregister(shell)
+    magics = ProfileMagics(shell)
+    for name in NAMES:
+        shell.register_magic_function(magics.profile, "line_cell", name)
+    shell.input_transformers_post.append(CellTransformer(shell, NAMES))
+
+
+def unregister(shell: InteractiveShell) -> None:
+    transformers = shell.input_transformers_post
+    transformers[:] = [other for other in transformers if type(other).__module__ != CellTransformer.__module__]
+    for table in shell.magics_manager.magics.values():
+        for name, magic in list(table.items()):
+            if getattr(magic, "__module__", None) == ProfileMagics.__module__:
+                del table[name]

@@ -1,0 +1,146 @@
+"""`%%profile` and `%profile`."""
+
+import argparse
+import contextlib
+import keyword
+import shlex
+import sys
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from IPython.core.error import UsageError
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
+
+import qprof_jupyter as qp
+from qprof_jupyter import flags
+from qprof_jupyter.magics.cell import Cell
+from qprof_jupyter.magics.tracebacks import users_traceback, without_traceback
+
+if TYPE_CHECKING:
+    from qprof_jupyter.report import Report
+
+NAMES = ("profile", "qprof")
+MODEL_SUFFIXES = (".onnx", ".ort")
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, name: str, description: str) -> None:
+        super().__init__(name, description=description, add_help=False, allow_abbrev=False)
+        self.add_argument("-o", "--output", metavar="NAME", type=_variable, help="keep the report in this variable")
+        self.add_argument("-q", "--quiet", action="store_true", help="do not show the report")
+        flags.add_measuring(self)
+        flags.add_output(self)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}\n{self.format_usage()}")
+
+    def parse_line(self, line: str) -> argparse.Namespace:
+        words = shlex.shlex(line, posix=True)
+        words.whitespace_split, words.escape = True, ""  # a backslash belongs to a Windows path
+        words.commenters = ""  # only a word that starts with # begins a comment, so that run#1.html stays whole
+        try:
+            return self.parse_args(list(takewhile(lambda word: not word.startswith("#"), words)))
+        except ValueError as error:
+            self.error(str(error))
+
+
+def _variable(name: str) -> str:
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise argparse.ArgumentTypeError(f"{name!r} is not a valid variable name")
+    return name
+
+
+_CELL = _Parser("%%profile", "Profile every ONNX Runtime call that the cell makes.")
+_LINE = _Parser("%profile", "Profile a model, or open a recorded profile.")
+_LINE.add_argument("model", help="a model file, a variable that holds a model or a session, or a recorded profile")
+_LINE.add_argument("--inputs", metavar="NAME", type=_variable, help="a variable that holds a feed or a list of feeds")
+flags.add_model(_LINE)
+
+
+@contextlib.contextmanager
+def _usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except qp.ProfileError as error:
+        raise UsageError(str(error)) from None
+
+
+def _open(recording: str | Path, arguments: argparse.Namespace) -> "Report":
+    if unusable := flags.needing_a_model(arguments):
+        raise UsageError(
+            f"{', '.join(unusable)} cannot apply to {recording}: it is neither a variable that holds a model nor a "
+            f"model file ({', '.join(MODEL_SUFFIXES)}), so it is read as a recorded profile. "
+            "Check the name, or drop the flag."
+        )
+    return qp.load(recording, warmup=arguments.warmup)
+
+
+class ProfileMagics:
+    def __init__(self, shell: InteractiveShell) -> None:
+        self.shell = shell
+
+    def profile(self, line: str, body: str | None = None) -> Any:
+        if body is None:
+            return self._profile_model(_LINE.parse_line(line))
+        arguments = _CELL.parse_line(line)
+        cell = Cell(self.shell, body)
+        if cell.is_async:
+            return self._profile_async(arguments, cell)
+        with self._profiling(arguments), users_traceback(self.shell):
+            return cell.run()
+
+    profile.__doc__ = f"{_CELL.format_help()}\n{_LINE.format_help()}"
+
+    async def _profile_async(self, arguments: argparse.Namespace, cell: Cell) -> Any:
+        with self._profiling(arguments), users_traceback(self.shell):
+            return await cell.run_async()
+
+    def _profile_model(self, arguments: argparse.Namespace) -> None:
+        model = self.shell.user_ns.get(arguments.model, arguments.model)
+        is_recording = isinstance(model, str | Path) and Path(model).suffix.lower() not in MODEL_SUFFIXES
+        with _usage_errors():
+            self._deliver(_open(model, arguments) if is_recording else self._measure(model, arguments), arguments)
+
+    def _measure(self, model: Any, arguments: argparse.Namespace) -> "Report":
+        inputs = self.shell.user_ns.get(arguments.inputs)
+        if arguments.inputs and inputs is None:
+            raise UsageError(f"--inputs names the variable {arguments.inputs!r}, which does not exist or is None.")
+        if arguments.inputs and arguments.shape:
+            raise UsageError("--shape sizes generated inputs, and --inputs have their own shapes. Drop one of them.")
+        return qp.profile(model, inputs, **flags.profile_arguments(arguments))
+
+    @contextlib.contextmanager
+    def _profiling(self, arguments: argparse.Namespace) -> Iterator[None]:
+        with _usage_errors():
+            profiler = qp.Profiler(**flags.measuring_arguments(arguments))
+        try:
+            with profiler:
+                yield
+        finally:
+            try:
+                self._finish(profiler, arguments)
+            except KeyboardInterrupt:
+                raise without_traceback(self.shell, KeyboardInterrupt("while qprof replayed the calls")) from None
+            except Exception as error:  # the cell's own value, or its own error, matters more
+                print(f"The cell ran, but its report failed. {type(error).__name__}: {error}", file=sys.stderr)
+
+    def _finish(self, profiler: "qp.Profiler", arguments: argparse.Namespace) -> None:
+        from qprof_jupyter.capture.replay import Interrupted
+
+        try:
+            self._deliver(profiler.report(), arguments)
+        except Interrupted as interrupt:
+            self._deliver(qp.Report(interrupt.profile), arguments)
+            raise
+
+    def _deliver(self, report: "Report", arguments: argparse.Namespace) -> None:
+        report = qp.Report(report.profile, top=arguments.top)
+        if arguments.output:
+            self.shell.user_ns[arguments.output] = report
+        if not arguments.quiet:
+            display(report)
+        if arguments.html:
+            report.to_html(arguments.html)

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+NOTEBOOKS = sorted((Path(__file__).parents[1] / "example_notebooks").glob("*.ipynb"))
+pytestmark = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def outputs_of(notebook):
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def test_a_notebook_is_stored_without_outputs(path):
+    assert outputs_of(nbformat.read(path, as_version=4)) == []
+
+
+def test_a_notebook_runs_and_shows_a_report(path, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = outputs_of(notebook)
+    assert not [output for output in outputs if output.output_type == "error"]
+    assert "its report failed" not in "".join(output.get("text", "") for output in outputs)
+    shown = [output.data for output in outputs if output.output_type == "display_data"]
+    assert any(
+        "<table" in bundle.get("text/html", "") and "latency" in bundle["text/plain"].lower() for bundle in shown
+    )
