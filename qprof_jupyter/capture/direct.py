@@ -14,7 +14,7 @@ import pandas as pd
 from qprof_jupyter.capture import hooks, worker
 from qprof_jupyter.capture.assemble import assemble, cpu_clock_mhz, describe, scratch_folder
 from qprof_jupyter.capture.backends import providers_for
-from qprof_jupyter.capture.inputs import Shapes, check_feeds, generate_feed
+from qprof_jupyter.capture.inputs import Shapes, check_feeds, generate_feed, resolve_shapes
 from qprof_jupyter.capture.ports import Port, ports_of_graph, ports_of_session
 from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
 from qprof_jupyter.capture.settings import Settings
@@ -67,7 +67,11 @@ def open_model(model: Any) -> Model:
 def feeds_for(ports: Sequence[Port], inputs: Any, shapes: Shapes | None) -> list[Feed]:
     if inputs is None:
         return [generate_feed(ports, shapes or {})]
-    return check_feeds(inputs, ports)
+    feeds = check_feeds(inputs, ports)
+    for name, shape in resolve_shapes(ports, shapes, partial=True).items() if shapes else ():
+        if any(name in feed and shape_of(feed[name]) != shape for feed in feeds):
+            raise ProfileError(f"shapes gives {name!r} the shape {list(shape)}, but inputs differ. Drop one of the two.")
+    return feeds
 
 
 def profile_model(

@@ -46,8 +46,11 @@ def generate_feed(ports: Sequence[Port], shapes: Shapes) -> Feed:
     return {port.name: np.asarray(_plausible(port, resolved, rng), port.dtype, order="C") for port in needed}
 
 
-def resolve_shapes(ports: Sequence[Port], shapes: Shapes) -> dict[str, Shape]:
-    """Each input's shape, from sizes given by dimension name or whole shapes given by input name."""
+def resolve_shapes(ports: Sequence[Port], shapes: Shapes, partial: bool = False) -> dict[str, Shape]:
+    """Each input's shape, from sizes given by dimension name or whole shapes given by input name.
+
+    With `partial`, an input that `shapes` does not settle is left out and is no error.
+    """
     sizes = dimension_sizes(ports, shapes)
     resolved: dict[str, Shape] = {}
     flags: dict[str, str] = {}
@@ -58,13 +61,14 @@ def resolve_shapes(ports: Sequence[Port], shapes: Shapes) -> dict[str, Shape]:
         elif port.shape is None or None in port.shape:
             example = "x".join("1" if dim is None else str(dim) for dim in dims) or "1x3x224x224"
             flags[f"the shape of {port.name!r}"] = f"--shape {port.name}={example}"
-        else:
+        elif None not in dims:
             resolved[port.name] = tuple(dim or 0 for dim in dims)
+        else:
             unset = [
                 term for dim in port.shape if _size(dim, sizes) is None for term in _terms(dim) if term not in sizes
             ]
             flags |= {f"the dimension {term!r}": f"--shape {term}=N" for term in unset if not term.isdigit()}
-    if flags:
+    if flags and not partial:
         raise ProfileError(
             f"Inputs cannot be generated without {' and '.join(flags)}. Add {' '.join(flags.values())} "
             "(in Python, shapes={name: size}), or pass your own inputs."

@@ -4,6 +4,7 @@ These hold what was recorded; `analysis` derives the rest. A producer fills what
 own, which travel with the table. Unknown is missing, never 0.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ SCHEMAS: dict[str, dict[str, str]] = {
         "clock_mhz": NUMBER,
         "providers": TEXT,
         "threads": COUNT,
+        "macs": COUNT,  # per inference
+        "parameters": COUNT,
     },
     # Whole inferences, timed with no profiler on.
     "timings": {
@@ -87,7 +90,9 @@ SCHEMAS: dict[str, dict[str, str]] = {
         "time_basis": TEXT,  # measured, derived (from cycles, through the clock) or emulated; missing if it has none
         "cycles_basis": TEXT,  # measured, derived (from time, through the clock) or emulated; missing if it has none
         "macs": COUNT,
-        "bytes": COUNT,
+        "bytes": COUNT,  # read and written per inference, weights included
+        "weight_bytes": COUNT,  # the part of `bytes` that is constant
+        "precision": TEXT,  # what its MACs multiply: float32, float16, float64 or int8
         "input_shapes": TEXT,  # as `core.shapes.format_tensors` writes them
         "output_shapes": TEXT,
     },
@@ -99,13 +104,84 @@ SCHEMAS: dict[str, dict[str, str]] = {
         "run": COUNT,
         "time_us": NUMBER,
     },
+    # The user's own model, in an order in which it could run.
+    "nodes": {
+        "model": TEXT,
+        "node": TEXT,
+        "name": TEXT,
+        "op_type": TEXT,
+        "domain": TEXT,
+        "module": TEXT,  # dotted; empty at the top level; missing where the export does not say
+        "device": TEXT,
+        "fate": TEXT,  # kept, fused, folded, removed or unknown
+        "op": TEXT,  # that computes it; the first, where several do
+        "macs": COUNT,  # per inference of the model's first workload
+        "parameters": COUNT,  # counted at their first reader
+        "inside": TEXT,
+        "inputs": LIST,  # tensors, with "" for an absent optional one; a control op also lists what its body reads
+        "outputs": LIST,
+        "attributes": TEXT,  # JSON
+        "source": TEXT,  # the exporter's source lines, innermost last
+    },
+    # The graph that ran, in an order in which it could run. Where the runtime gave none, it is drawn from the sources.
+    "graph": {
+        "model": TEXT,
+        "op": TEXT,  # as in `ops`, though an op in a branch never taken has no row there
+        "op_type": TEXT,
+        "inside": TEXT,
+        "parent": TEXT,
+        "inputs": LIST,
+        "outputs": LIST,
+        "attributes": TEXT,
+    },
+    "tensors": {
+        "model": TEXT,
+        "workload": TEXT,
+        "graph": TEXT,  # original (`nodes`) or optimized (`graph`)
+        "tensor": TEXT,
+        "role": TEXT,  # input, output, constant or activation
+        "dtype": TEXT,
+        "shape": TEXT,  # 1×16×384, with a name or ? for a free dimension; empty for a scalar
+        "bytes": COUNT,
+    },
+    # What a device can do at best.
+    "peaks": {
+        "model": TEXT,
+        "device": TEXT,
+        "kind": TEXT,  # compute (GMAC/s) or memory (GB/s)
+        "precision": TEXT,  # of a compute peak; missing means any
+        "size_bytes": COUNT,  # the working set of a memory peak; missing means any
+        "rate": NUMBER,
+        "basis": TEXT,  # measured or given
+    },
+    "resources": {
+        "model": TEXT,
+        "workload": TEXT,
+        "resource": TEXT,
+        "utilization": NUMBER,
+        "basis": TEXT,
+    },
+    # Values over time, on the same axes as `events`.
+    "counters": {
+        "model": LABEL,
+        "workload": LABEL,
+        "counter": LABEL,
+        "unit": LABEL,
+        "time_us": NUMBER,
+        "cycles": NUMBER,
+        "value": NUMBER,
+    },
 }
 
 
 def conform(name: str, table: pd.DataFrame | None) -> pd.DataFrame:
     """Give `table` a plain index and every column of its schema, in order and typed, followed by its own."""
     schema = SCHEMAS[name]
-    table = pd.DataFrame() if table is None else table.reset_index(drop=True)
+    if table is None or table.columns.empty:
+        return _empty(name).copy(deep=False)
+    table = table.reset_index(drop=True)
+    if _conforms(name, table):  # profiles are copied often, with most tables unchanged
+        return table
     columns: dict[Any, Any] = {}
     for column, dtype in schema.items():
         if column not in table:
@@ -125,6 +201,20 @@ def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
         labels = pd.Index([label for table in filled for label in table[column].cat.categories], dtype=TEXT).unique()
         filled = [table.assign(**{str(column): table[column].cat.set_categories(labels)}) for table in filled]
     return pd.concat(filled, ignore_index=True)
+
+
+def _conforms(name: str, table: pd.DataFrame) -> bool:
+    expected = _empty(name).dtypes
+    found = table.dtypes.iloc[: len(expected)]
+    if not found.index.equals(expected.index) or list(map(str, found)) != list(map(str, expected)):
+        return False
+    lists = [column for column, dtype in SCHEMAS[name].items() if dtype == LIST]
+    return all(set(map(type, table[column].tolist())) <= {list} for column in lists)
+
+
+@cache
+def _empty(name: str) -> pd.DataFrame:
+    return pd.DataFrame({column: _missing(dtype, 0) for column, dtype in SCHEMAS[name].items()})
 
 
 def _missing(dtype: str, length: int) -> Any:
