@@ -78,6 +78,7 @@ def _unfold(
     for proto in graph.node:
         node = Node(proto.name, proto.op_type, proto.input[:], proto.output[:], {}, proto.domain, holder=holder, body=body)
         node.metadata = {entry.key: entry.value for entry in proto.metadata_props}
+        _require_text(node.name, node.op_type, node.domain, *node.inputs, *node.outputs, *node.metadata.values())
         bodies[node] = []
         for attribute in proto.attribute:
             if attribute.type == AttributeProto.GRAPH:
@@ -94,10 +95,19 @@ def _unfold(
         yield from bodies[node]
 
 
+def _require_text(*names: str | bytes) -> None:
+    """The protobuf library hands over bytes where a string is not UTF-8."""
+    if bytes in map(type, names):
+        raise ProfileError("The model is corrupt: a name in it is not UTF-8 text. Export or download it again.")
+
+
 def _qualify_tensors(graph: onnx.GraphProto, prefix: str, outer: dict[str, str]) -> dict[str, str]:
     """Sibling bodies may reuse a name. The prefix does not depend on node order, so it survives optimisation."""
     defined = [value.name for value in graph.input] + [tensor.name for tensor in graph.initializer]
-    own = {name: prefix + name for name in (*defined, *(name for node in graph.node for name in node.output)) if name}
+    defined += [name for node in graph.node for name in node.output]
+    _require_text(*defined, *(value.name for value in (*graph.output, *graph.value_info)))
+    _require_text(*(name for node in graph.node for name in node.input))
+    own = {name: prefix + name for name in defined if name}
     names = outer | own
     named: Any
     for named in (*graph.input, *graph.output, *graph.value_info, *graph.initializer):
