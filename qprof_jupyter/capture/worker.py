@@ -1,15 +1,17 @@
 """Run a model and time it: a request in, raw figures and files out.
 
 This file imports nothing but numpy, onnxruntime and the standard library, so that it can also run where the rest of
-the package is not installed.
+the package is not installed. It uses psutil only if that is there.
 """
 
 import contextlib
 import contextvars
+import mmap
 import os
 import platform
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,6 +58,7 @@ class Request:
     warmup: int | None = None
     budget_s: float = 0.35  # for each of the timed and the traced block, when `runs` is not given
     probes: list[bytes] = field(default_factory=list)  # small models that reveal the profiler's own cost
+    memory_hz: float | None = None  # how often to sample the process's memory during the traced runs
 
 
 @dataclass
@@ -66,6 +69,8 @@ class Series:
     latency_us: list[float] = field(default_factory=list)
     lead_in: int = 0
     digests: list[list[Digest]] = field(default_factory=list)  # of each run in the first two rounds of feeds
+    origin_s: float = 0.0  # the `perf_counter` reading that times count from
+    memory: list[tuple[float, int]] = field(default_factory=list)  # microseconds, and resident bytes
 
 
 @dataclass
@@ -101,7 +106,9 @@ def measure(
             _save_optimized_graph(options, folder)
         session, _ = _create_patiently(request, options, progress)
         result.providers, result.interface = list(session.get_providers()), describe_interface(session)
-        result.traced = _run_jobs(session, request, MAX_TRACED_RUNS, "Profiling", progress)
+        with _sampling_memory(request.memory_hz) as samples:
+            result.traced = _run_jobs(session, request, MAX_TRACED_RUNS, "Profiling", progress)
+        _share_out(samples, result.traced)
         result.trace_file = Path(session.end_profiling()).name
         # Once its profile has ended, a session is as fast as one that never had any.
         result.timed = result.timed or _run_jobs(session, request, MAX_TIMED_RUNS, "Timing", progress)
@@ -198,6 +205,48 @@ def _save_optimized_graph(options: Any, folder: Path) -> None:
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", sink)
 
 
+def _memory_gauge() -> Callable[[], int] | None:
+    """A function that gives this process's resident bytes, where the system tells."""
+    try:
+        import psutil
+    except ImportError:
+        pages = Path("/proc/self/statm")
+        return (lambda: int(pages.read_text().split()[1]) * mmap.PAGESIZE) if pages.exists() else None
+    process = psutil.Process()
+    return lambda: int(process.memory_info().rss)
+
+
+@contextlib.contextmanager
+def _sampling_memory(hz: float | None) -> Iterator[list[tuple[float, int]]]:
+    """Yield a list that fills with `perf_counter` readings and resident bytes, from the block's start to its end."""
+    samples: list[tuple[float, int]] = []
+    if not hz or not (gauge := _memory_gauge()):
+        yield samples
+        return
+    done = threading.Event()
+
+    def sample() -> None:
+        samples.append((time.perf_counter(), gauge()))
+        while not done.is_set():
+            done.wait(1 / hz)
+            samples.append((time.perf_counter(), gauge()))
+
+    thread = threading.Thread(target=sample, name="qprof-memory", daemon=True)
+    thread.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        thread.join()
+
+
+def _share_out(samples: list[tuple[float, int]], traced: list[Series]) -> None:
+    """Give each sample to the series that was running."""
+    for instant, size in samples:
+        series = next((series for series in reversed(traced) if series.origin_s <= instant), traced[0])
+        series.memory.append(((instant - series.origin_s) * 1e6, size))
+
+
 def _run_jobs(session: Any, request: Request, max_runs: int, stage: str, progress: Progress) -> list[Series]:
     count = len(request.jobs)
     budget_s = request.budget_s / min(count, 3)
@@ -226,7 +275,7 @@ def _run_job(
     if job.skip_unneeded:
         run_options = ort.RunOptions()
         run_options.only_execute_path_to_fetches = True
-    origin = time.perf_counter()
+    origin = series.origin_s = time.perf_counter()
 
     def run() -> float:
         """Run the next feed, and return the seconds spent on this job so far."""
