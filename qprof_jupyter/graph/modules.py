@@ -8,6 +8,7 @@ from qprof_jupyter.graph.structure import Graph, Node
 _SCOPES = "pkg.torch.onnx.name_scopes"
 _STACK_TRACE = "pkg.torch.onnx.stack_trace"
 _NO_SCOPE = "_empty_nn_module_stack"  # what PyTorch writes on nodes that its own passes add
+_ABSORB_BATCH_NORM = {"Conv", "ConvTranspose", "Gemm"}
 _FRAME = re.compile(r'File "(?P<path>[^"\n]+)", line (?P<line>\d+).*(?:\n(?!\s*File ")(?P<code>.*))?')
 _TORCH_FILE = re.compile(r"(^|[/\\])torch[/\\](nn|fx|export|onnx|utils|_\w+|functional\.py)\b")
 
@@ -45,6 +46,11 @@ def _from_scopes(node: Node) -> str | None:
     scopes = re.findall(r"'([^']*)'", node.metadata.get(_SCOPES, ""))
     if not scopes or scopes[0].startswith(_NO_SCOPE):
         return None
+    if "batch_norm" in scopes[-1] and node.op_type in _ABSORB_BATCH_NORM:
+        # The exporter leaves the normalisation's scopes on the fused node, but the weight still names its own module.
+        for weight in node.inputs[1:2]:
+            if weight.endswith(".weight"):
+                return weight.removesuffix(".weight")
     return scopes[-2] if len(scopes) > 1 else ""
 
 

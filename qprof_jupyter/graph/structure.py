@@ -69,14 +69,20 @@ def graph_of(proto: onnx.ModelProto) -> Graph:
 
 
 def _unfold(
-    graph: onnx.GraphProto, holder: Node | None, body: str, renamed: dict[str, str], weights: dict[str, onnx.TensorProto]
+    graph: onnx.GraphProto,
+    holder: Node | None,
+    body: str,
+    renamed: dict[str, str],
+    weights: dict[str, onnx.TensorProto],
 ) -> Iterator[Node]:
     if holder:
         renamed = renamed | _qualify_tensors(graph, f"{next(iter(holder.outputs), holder.name)}/{body}/", renamed)
     weights.update((tensor.name, tensor) for tensor in graph.initializer)
     bodies: dict[Node, list[Node]] = {}
     for proto in graph.node:
-        node = Node(proto.name, proto.op_type, proto.input[:], proto.output[:], {}, proto.domain, holder=holder, body=body)
+        node = Node(
+            proto.name, proto.op_type, proto.input[:], proto.output[:], {}, proto.domain, holder=holder, body=body
+        )
         node.metadata = {entry.key: entry.value for entry in proto.metadata_props}
         _require_text(node.name, node.op_type, node.domain, *node.inputs, *node.outputs, *node.metadata.values())
         bodies[node] = []

@@ -35,3 +35,8 @@ def test_source_keeps_the_users_frames_without_directories():
         source_of(Node("", "Conv", metadata={"pkg.torch.onnx.stack_trace": t})) for t in (own + plumbing, plumbing, "")
     ]
     assert sources == ["net.py:64  return self.conv(x)", "conv.py:5  return conv(x)", None]
+
+
+def test_a_convolution_fused_with_batch_norm_keeps_its_own_module():
+    scopes = {"pkg.torch.onnx.name_scopes": "['', 'stem', 'stem.1', '_native_batch_norm_legit_no_training']"}
+    assert modules(Node("", "Conv", ["x", "stem.0.weight"], metadata=scopes)) == ["stem.0"]
