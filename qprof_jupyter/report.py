@@ -1,6 +1,6 @@
 """What profiling returns: the tables, and the ways to see and export them."""
 
-from copy import deepcopy
+from copy import copy, deepcopy
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 import pandas as pd
 
 from qprof_jupyter.analysis.clock import with_clock
+from qprof_jupyter.analysis.efficiency import with_peaks
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.analysis.shares import costliest
 from qprof_jupyter.analysis.warmup import with_warmup
@@ -73,6 +74,46 @@ class Report:
         return _copy(self._results.op_types)
 
     @property
+    def modules(self) -> pd.DataFrame:
+        """Ops summed up the tree of modules. A module includes those within it."""
+        return _copy(self._results.modules)
+
+    @property
+    def nodes(self) -> pd.DataFrame:
+        """One row per node of the original model, and what became of it."""
+        return _copy(self._results.nodes)
+
+    @property
+    def critical_path(self) -> pd.DataFrame:
+        """The longest chain of dependent ops, in order."""
+        return _copy(self._results.critical_path)
+
+    @property
+    def memory(self) -> pd.DataFrame:
+        """The activation bytes alive at each op, in order."""
+        return _copy(self._results.memory)
+
+    @property
+    def peak_tensors(self) -> pd.DataFrame:
+        """The tensors alive when activation memory peaks, largest first."""
+        return _copy(self._results.peak_tensors)
+
+    @property
+    def peaks(self) -> pd.DataFrame:
+        """What each device can do at best."""
+        return _copy(self._results.peaks)
+
+    @property
+    def resources(self) -> pd.DataFrame:
+        """How much each thread or hardware unit was used."""
+        return _copy(self._results.resources)
+
+    @property
+    def counters(self) -> pd.DataFrame:
+        """Values over time, such as memory."""
+        return _copy(self._results.counters)
+
+    @property
     def communication(self) -> pd.DataFrame:
         """Totals of communication and waiting, which `ops` leaves out."""
         return _copy(self._results.communication)
@@ -105,6 +146,17 @@ class Report:
     def with_clock(self, mhz: float) -> "Report":
         """A new report whose derived cycles, or derived times, use this clock."""
         return Report(with_clock(self.profile, mhz), self._top)
+
+    def with_peaks(
+        self,
+        *,
+        gmacs_per_s: float | None = None,
+        gb_per_s: float | None = None,
+        device: str | None = None,
+        precision: str | None = None,
+    ) -> "Report":
+        """A new report that rates a device's ops against these peaks. The default is the accelerator, if one ran."""
+        return Report(with_peaks(self.profile, gmacs_per_s, gb_per_s, device, precision), self._top)
 
     def to_dataframe(self) -> pd.DataFrame:
         """The `ops` table."""
@@ -142,9 +194,8 @@ class Report:
 
 def _copy(table: pd.DataFrame) -> pd.DataFrame:
     """Copy-on-write protects the columns, but not the lists inside them."""
-    if "sources" in table:
-        return table.assign(sources=table["sources"].map(list))
-    return table.copy(deep=False)
+    objects = [column for column, dtype in table.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
+    return table.assign(**{str(column): table[column].map(copy) for column in objects})
 
 
 def _write(path: str | PathLike[str], content: bytes) -> Path:

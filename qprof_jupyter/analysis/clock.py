@@ -12,10 +12,15 @@ from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 
 
+def positive_number(what: str, value: object, hint: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ProfileError(f"{what} cannot be {value!r}. Give a positive number {hint}.")
+    return float(value)
+
+
 def with_clock(profile: Profile, mhz: float) -> Profile:
-    if isinstance(mhz, bool) or not isinstance(mhz, Real) or not 0 < mhz < math.inf:
-        raise ProfileError(f"The clock cannot be {mhz!r}. Give a positive number of MHz, such as mhz=1500.")
-    return replace(profile, models=profile.models.assign(clock_mhz=float(mhz)))
+    mhz = positive_number("The clock", mhz, "of MHz, such as mhz=1500")
+    return replace(profile, models=profile.models.assign(clock_mhz=mhz))
 
 
 def apply_clock(ops: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:

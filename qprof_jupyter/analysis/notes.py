@@ -9,6 +9,7 @@ from qprof_jupyter.analysis.keys import keys_of, label, rows_of
 
 TOLERATED_GAP = 0.10
 FEW_INFERENCES = 5
+ENOUGH_COVERED = 0.99
 
 Rule = Callable[["pd.Series[Any]", pd.DataFrame], str | None]  # a row of `models`, and that workload's ops
 
@@ -68,4 +69,19 @@ def _generated_inputs(model: "pd.Series[Any]", ops: pd.DataFrame) -> str | None:
     return "The inputs were generated. If the model's work depends on their values, profile it with real inputs."
 
 
-_RULES: tuple[Rule, ...] = (_gap, _few_inferences, _recorded, _generated_inputs, _no_clock)
+def _untraced(model: "pd.Series[Any]", ops: pd.DataFrame) -> str | None:
+    if pd.isna(model["parameters"]) or not model["traced_share"] < ENOUGH_COVERED:
+        return None
+    return f"{100 * (1 - model['traced_share']):.0f} % of the op time could not be traced to nodes of the model."
+
+
+def _uncosted(model: "pd.Series[Any]", ops: pd.DataFrame) -> str | None:
+    if pd.isna(model["parameters"]) or not model["macs_coverage"] < ENOUGH_COVERED:
+        return None
+    types = ops.loc[ops["macs"].isna() & ~ops["nested"], "op_type"].dropna().unique()[:3]
+    examples = f", such as {', '.join(types)}" if len(types) else ""
+    covered = 100 * model["macs_coverage"]
+    return f"MACs are known for {covered:.1f} % of the op time. Totals leave out the rest{examples}."
+
+
+_RULES: tuple[Rule, ...] = (_gap, _untraced, _uncosted, _few_inferences, _recorded, _generated_inputs, _no_clock)

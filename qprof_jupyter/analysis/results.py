@@ -4,11 +4,17 @@ from functools import cached_property
 
 import pandas as pd
 
+from qprof_jupyter.analysis.critical_path import with_critical
+from qprof_jupyter.analysis.efficiency import with_efficiency
 from qprof_jupyter.analysis.latency import latency_series, model_table, runs_table
+from qprof_jupyter.analysis.memory import liveness, with_arena
+from qprof_jupyter.analysis.modules import module_table, ops_or_nodes
 from qprof_jupyter.analysis.notes import derive_notes
 from qprof_jupyter.analysis.ops import communication_table, op_table
 from qprof_jupyter.analysis.phases import phase_summary
 from qprof_jupyter.analysis.shares import roll_up
+from qprof_jupyter.analysis.steps import Step, steps_by_model
+from qprof_jupyter.analysis.totals import with_totals
 from qprof_jupyter.analysis.warmup import mark_runs, mark_timings
 from qprof_jupyter.core.profile import Profile
 
@@ -21,7 +27,8 @@ class Results:
 
     @cached_property
     def models(self) -> pd.DataFrame:
-        return model_table(self.profile.models, self.latencies, self.calls, self.ops)
+        timed = model_table(self.profile.models, self.latencies, self.calls, self.ops)
+        return with_totals(timed, self.ops, self.nodes, self.critical_path, self._liveness[0])
 
     @cached_property
     def latencies(self) -> pd.DataFrame:
@@ -41,13 +48,45 @@ class Results:
     def events(self) -> pd.DataFrame:
         return self.profile.events
 
-    @cached_property
+    @property
     def ops(self) -> pd.DataFrame:
-        return op_table(self.profile, self._profiled_runs)
+        return self._ops_and_path[0]
 
     @cached_property
     def op_types(self) -> pd.DataFrame:
-        return roll_up(self.ops, "op_type", self.profile.models)
+        return roll_up(self._parts, "op_type", self.profile.models)
+
+    @cached_property
+    def modules(self) -> pd.DataFrame:
+        return module_table(self._parts, self.profile.models)
+
+    @property
+    def critical_path(self) -> pd.DataFrame:
+        return self._ops_and_path[1]
+
+    @cached_property
+    def memory(self) -> pd.DataFrame:
+        return with_arena(self._liveness[0], self.events)
+
+    @property
+    def peak_tensors(self) -> pd.DataFrame:
+        return self._liveness[1]
+
+    @property
+    def nodes(self) -> pd.DataFrame:
+        return self.profile.nodes
+
+    @property
+    def peaks(self) -> pd.DataFrame:
+        return self.profile.peaks
+
+    @property
+    def resources(self) -> pd.DataFrame:
+        return self.profile.resources
+
+    @property
+    def counters(self) -> pd.DataFrame:
+        return self.profile.counters
 
     @cached_property
     def communication(self) -> pd.DataFrame:
@@ -64,6 +103,23 @@ class Results:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self.profile.notes, *derive_notes(self.models, self.ops))))
+
+    @cached_property
+    def _ops_and_path(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        ops = with_efficiency(op_table(self.profile, self._profiled_runs), self.profile)
+        return with_critical(ops, self._steps)
+
+    @cached_property
+    def _parts(self) -> pd.DataFrame:
+        return ops_or_nodes(self.ops, self.profile)
+
+    @cached_property
+    def _steps(self) -> dict[str, list[Step]]:
+        return steps_by_model(self.profile.graph)
+
+    @cached_property
+    def _liveness(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return liveness(self.profile, self._steps)
 
     @cached_property
     def _timings(self) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Rank ops and roll them up, never across a model, workload, basis or nesting level."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from qprof_jupyter.analysis.keys import KEYS
@@ -10,6 +12,7 @@ COSTS = ["time_us", "path_cycles", "cycles"]  # in order of preference for ranki
 BASES = ["time_basis", "cycles_basis"]
 _LEAST_TRUSTED_FIRST = pd.CategoricalDtype(["emulated", "derived", "measured"], ordered=True)
 _ADDITIVE = ["executions", "time_us", "cycles", "path_cycles", "share", "macs", "bytes"]
+ROLLED_UP = [*GROUP, *BASES, *_ADDITIVE]  # what `roll_up` reads
 
 
 def with_shares(ops: pd.DataFrame) -> pd.DataFrame:
@@ -27,7 +30,9 @@ def ranked(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     """Order rows as in `models`, top level first, then costliest first, and add `cumulative_share`."""
     positions = models[KEYS].assign(_position=range(len(models)))
     table = table.merge(positions, how="left", on=KEYS)
-    table = table.sort_values(["_position", "nested", *COSTS], ascending=[True, True, False, False, False])
+    table = table.sort_values(
+        ["_position", "nested", *COSTS, "macs"], ascending=[True, True, False, False, False, False]
+    )
     table = table.drop(columns="_position").reset_index(drop=True)
     return table.assign(cumulative_share=table.groupby(GROUP, dropna=False)["share"].cumsum())
 
@@ -38,11 +43,11 @@ def costliest(ops: pd.DataFrame, count: int) -> pd.DataFrame:
     return ops.groupby(GROUP, dropna=False).head(count).reset_index(drop=True)
 
 
-def roll_up(ops: pd.DataFrame, by: str, models: pd.DataFrame) -> pd.DataFrame:
+def roll_up(ops: pd.DataFrame, by: str, models: pd.DataFrame, also: Sequence[str] = ()) -> pd.DataFrame:
     """Sum ops that have the same value in column `by`. A sum has the basis of its least trusted part."""
     ops = ops.astype(dict.fromkeys(BASES, _LEAST_TRUSTED_FIRST))
     groups = ops.groupby([*KEYS, by, "share_basis", "nested"], dropna=False, sort=False)
-    totals = groups[_ADDITIVE].sum(min_count=1)
+    totals = groups[[*_ADDITIVE, *also]].sum(min_count=1)
     totals.insert(0, "ops", groups.size())
     totals[BASES] = groups[BASES].min().astype("str")
     return ranked(totals.reset_index(), models)

@@ -17,6 +17,14 @@ class _Chart(NamedTuple):
     has_data: Callable[[Subject], bool]
 
 
+def _some_op_has(subject: Subject, *columns: str) -> bool:
+    return subject.level is not None and bool((subject.level.ops[list(columns)].astype(float) > 0).all(axis=1).any())
+
+
+def _has_tree(subject: Subject) -> bool:
+    return bool(subject.modules["share" if subject.level else "macs"].sum() > 0)
+
+
 CHARTS = {
     "cycles": _Chart("costs", lambda subject: subject.level is not None),
     "cycles_by_type": _Chart("costs", lambda subject: subject.level is not None),
@@ -24,6 +32,12 @@ CHARTS = {
     "runs": _Chart("timing", lambda subject: not subject.latencies.empty),
     "histogram": _Chart("timing", lambda subject: not subject.latencies.empty),
     "phases": _Chart("timing", lambda subject: not subject.phases.empty),
+    "roofline": _Chart("work", lambda subject: _some_op_has(subject, "gmacs_per_s", "intensity")),
+    "modules": _Chart("tree", _has_tree),
+    "macs": _Chart("work", lambda subject: _some_op_has(subject, "macs")),
+    "memory": _Chart(
+        "footprint", lambda subject: len(subject.memory_samples) > 0 or subject.memory["known_bytes"].any()
+    ),
 }
 
 

@@ -22,6 +22,7 @@ class Level:
     share_basis: str
     ops: pd.DataFrame
     op_types: pd.DataFrame
+    modules: pd.DataFrame
     clock_mhz: float
     scope: str  # "per inference" or "in the whole capture"
 
@@ -32,6 +33,11 @@ class Level:
             return "path_cycles"
         without_cycles = self.ops["cycles"].isna() & self.ops["time_us"].notna()
         return "time_us" if without_cycles.any() else "cycles"
+
+    @property
+    def cost_column(self) -> str:
+        """What the shares are of."""
+        return "time_us" if self.share_basis == "time" and self.ops["time_us"].notna().any() else self.cycles_column
 
     @property
     def shares_are_of_cycles(self) -> bool:
@@ -61,11 +67,13 @@ def levels_of(results: Results, key: Key) -> list[Level]:
     scope = "in the whole capture" if model["scope"] == "capture" else "per inference"
     op_types = rows_of(results.op_types, key).fillna({"op_type": UNKNOWN_TYPE})
     own_ops = rows_of(results.ops, key).fillna({"op_type": UNKNOWN_TYPE})
+    modules = rows_of(results.modules, key)
     levels = []
     for (nested, basis), ops in own_ops.groupby(["nested", "share_basis"], sort=False):
         types = op_types[(op_types["nested"] == nested) & (op_types["share_basis"] == basis)]
+        tree = modules[(modules["nested"] == nested) & (modules["share_basis"] == basis)]
         if ops[COSTS].notna().any(axis=None):
-            levels.append(Level(bool(nested), str(basis), ops, types, model["clock_mhz"], scope))
+            levels.append(Level(bool(nested), str(basis), ops, types, tree, model["clock_mhz"], scope))
     return levels
 
 

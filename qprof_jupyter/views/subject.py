@@ -17,6 +17,10 @@ class Subject:
     level: Level | None
     latencies: pd.DataFrame
     phases: pd.DataFrame
+    modules: pd.DataFrame
+    peaks: pd.DataFrame
+    memory: pd.DataFrame
+    memory_samples: pd.DataFrame
     top: int
 
 
@@ -34,11 +38,17 @@ def choose_subject(
     key = keys_of(models)[int(time_taken.fillna(0).argmax())]
     phases = results.phase_summary
     own_phases = (phases["model"] == key.model) & (phases["workload"].fillna(key.workload) == key.workload)
+    level = _choose_level(levels_of(results, key), nested, basis)
+    counters = rows_of(results.counters, key).dropna(subset=["time_us", "value"])
     return Subject(
         title=label(key, results.models),
-        level=_choose_level(levels_of(results, key), nested, basis),
+        level=level,
         latencies=rows_of(results.latencies, key),
         phases=phases[own_phases],
+        modules=level.modules if level else rows_of(results.modules, key),
+        peaks=results.peaks[results.peaks["model"] == key.model],
+        memory=rows_of(results.memory, key),
+        memory_samples=counters[counters["unit"] == "bytes"],
         top=whole_number("top", top, least=1),
     )
 

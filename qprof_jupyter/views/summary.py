@@ -1,21 +1,25 @@
 """What the text and static HTML forms say, as plain values. They only lay it out."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from qprof_jupyter.analysis.keys import Key, keys_of, label, rows_of
+from qprof_jupyter.analysis.modules import INSERTED, NOT_MODULES
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.analysis.shares import COSTS
 from qprof_jupyter.views import units
 from qprof_jupyter.views.levels import Level, figure, levels_of
-from qprof_jupyter.views.palette import GREY, colours_for
+from qprof_jupyter.views.palette import BLUE, GREY, colours_for
 
 NOTHING_PROFILED = "No inference was profiled."
 TOP_TYPES = 8
+TOP_MODULES = 8
 
+_Wording = dict[str, Callable[[Any], str]]  # how to say each column of `models`
 _SOURCES = {"observed": "observed call", "replay": "replayed inference", "recorded": "recorded inference"}
 
 
@@ -59,9 +63,48 @@ def summarise(results: Results, top: int) -> Summary:
 
 def _section(results: Results, key: Key, top: int) -> Section:
     model = rows_of(results.models, key).iloc[0]
-    facts = [_spread(model), _usage(model), _accounting(model), _warmup(model), *_communication(results, key)]
-    tables = [table for level in levels_of(results, key) for table in (_type_table(level), _op_table(level, top))]
+    if model["scope"] == "static":
+        return _static_section(results, key, model, top)
+    facts = [
+        _spread(model),
+        _usage(model),
+        _work(model),
+        _accounting(model),
+        _warmup(model),
+        *_communication(results, key),
+    ]
+    tables = [table for level in levels_of(results, key) for table in _level_tables(level, top)]
     return Section(label(key, results.models), _headline(model), tuple(filter(None, facts)), tuple(tables))
+
+
+def _static_section(results: Results, key: Key, model: "pd.Series[Any]", top: int) -> Section:
+    types, modules = rows_of(results.op_types, key), _telling(rows_of(results.modules, key), top)
+    nodes = results.nodes[results.nodes["model"] == key.model]
+    unknown = int(nodes["macs"].isna().sum())
+    gaps = f"The MACs of {units.counted(unknown, 'node')} are unknown, and left out of the sums" if unknown else ""
+    groups = (("MACs by op type", types.head(top), "op_type"), ("MACs by module", modules, "module"))
+    tables = [_macs_table(title, table, by, nodes["macs"].sum()) for title, table, by in groups if len(table)]
+    facts = tuple(filter(None, (_work(model), _usage(model), gaps)))
+    return Section(label(key, results.models), f"{units.counted(len(nodes), 'node')}, not run", facts, tuple(tables))
+
+
+def _macs_table(title: str, table: pd.DataFrame, by: str, total: int) -> Table:
+    rows = []
+    for name, nodes, macs in zip(
+        table[by].fillna(units.MISSING), table["ops"], table["macs"].astype(float), strict=True
+    ):
+        share = macs / total if total else math.nan
+        figures = (units.count(nodes), units.quantity(macs), units.percent(share))
+        rows.append(Row((name,), figures, 0.0 if pd.isna(share) else share, BLUE))
+    return Table(title, "per inference", Row((by.replace("_", " "),), ("nodes", "MACs", "share")), tuple(rows))
+
+
+def _telling(modules: pd.DataFrame, top: int) -> pd.DataFrame:
+    """The costliest modules, less those that only wrap another. Nothing, if the model names no module."""
+    if modules["module"].isin(NOT_MODULES).all():
+        return modules.head(0)
+    fullest_child = modules["module"].map(modules.groupby("parent")["ops"].max())
+    return modules[modules["ops"] != fullest_child].head(top)
 
 
 def _headline(model: "pd.Series[Any]") -> str:
@@ -81,7 +124,7 @@ def _spread(model: "pd.Series[Any]") -> str:
 
 
 def _usage(model: "pd.Series[Any]") -> str:
-    wording: dict[str, Callable[[Any], str]] = {
+    wording: _Wording = {
         "calls": lambda calls: units.counted(calls, "call"),
         "share": lambda share: f"{units.percent(share)} of the cell",
         "inputs": lambda origin: f"{origin} inputs",
@@ -89,6 +132,21 @@ def _usage(model: "pd.Series[Any]") -> str:
         "providers": str,
         "threads": lambda threads: units.counted(threads, "thread") if threads else "",
     }
+    return _worded(model, wording)
+
+
+def _work(model: "pd.Series[Any]") -> str:
+    wording: _Wording = {
+        "macs": lambda macs: f"{units.quantity(macs)} MACs",
+        "parameters": lambda parameters: f"{units.quantity(parameters)} parameters",
+        "gmacs_per_s": lambda rate: f"{units.quantity(rate * 1e9)} MACs per s" if rate else "",
+        "efficiency": lambda share: f"{units.percent(share)} of the roofline",
+        "peak_activation_bytes": lambda peak: f"activations peak at {units.size(peak)}",
+    }
+    return _worded(model, wording)
+
+
+def _worded(model: "pd.Series[Any]", wording: _Wording) -> str:
     parts = [word(model[column]) for column, word in wording.items() if pd.notna(model[column])]
     return " · ".join(filter(None, parts))
 
@@ -101,6 +159,8 @@ def _accounting(model: "pd.Series[Any]") -> str:
     if pd.notna(gap) and model["latency_us"] > 0:
         amount = f"{units.duration(abs(gap))} ({units.percent(abs(gap) / model['latency_us'])})"
         parts.append(f"no op explains {amount}" if gap >= 0 else f"{amount} more than the latency")
+    if model["inserted_us"] > 0:
+        parts.append(f"{units.duration(model['inserted_us'])} in ops that the runtime inserted")
     if pd.notna(model["overhead_us"]):
         parts.append(f"{units.duration(model['overhead_us'])} of profiler cost taken out")
     return " · ".join(parts)
@@ -122,14 +182,30 @@ def _communication(results: Results, key: Key) -> list[str]:
     return facts
 
 
+def _level_tables(level: Level, top: int) -> list[Table]:
+    tables = [_type_table(level), _op_table(level, top)]
+    modules = _telling(level.modules, TOP_MODULES)
+    if len(modules):
+        table = _cost_table("Costliest modules", level, modules, ("module",), "ops", TOP_MODULES)
+        tables.insert(1, replace(table, caption=f"a module includes those within it; {table.caption}"))
+    return tables
+
+
 def _type_table(level: Level) -> Table:
     subject = "Cycles" if level.shares_are_of_cycles else "Time"
     return _cost_table(f"{subject} by op type", level, level.op_types, ("op_type",), "ops", TOP_TYPES)
 
 
 def _op_table(level: Level, top: int) -> Table:
-    labels = ("op", "op_type", "device") if level.ops["device"].nunique() > 1 else ("op", "op_type")
-    return _cost_table("Costliest ops", level, level.ops, labels, "executions", top)
+    ops = level.ops.assign(module=level.ops["module"].mask(level.ops["inserted"].fillna(False), INSERTED))
+    wanted = {
+        "op": True,
+        "op_type": True,
+        "module": ops["module"].fillna("").ne("").any(),
+        "device": ops["device"].nunique() > 1,
+    }
+    labels = tuple(column for column, shown in wanted.items() if shown)
+    return _cost_table("Costliest ops", level, ops, labels, "executions", top)
 
 
 def _cost_table(title: str, level: Level, table: pd.DataFrame, labels: tuple[str, ...], tally: str, top: int) -> Table:
@@ -144,7 +220,11 @@ def _cost_table(title: str, level: Level, table: pd.DataFrame, labels: tuple[str
 
     shown = table.head(top)[[*labels, tally, *columns, "share"]].fillna(dict.fromkeys(labels, units.MISSING))
     rows = [
-        row(tuple(values[name] for name in labels), values, colours.get(values["op_type"], GREY))
+        row(
+            tuple(values[name] for name in labels),
+            values,
+            colours.get(values["op_type"], GREY) if "op_type" in labels else BLUE,
+        )
         for values in shown.to_dict("records")
     ]
     if len(table) > top:

@@ -15,6 +15,7 @@ class Unit(NamedTuple):
 
 TIME_UNITS = (Unit("s", 1e6), Unit("ms", 1e3), Unit("µs", 1))
 COUNT_UNITS = (Unit("T", 1e12), Unit("G", 1e9), Unit("M", 1e6), Unit("k", 1e3), Unit("", 1))
+BYTE_UNITS = (Unit("GB", 1e9), Unit("MB", 1e6), Unit("kB", 1e3), Unit("B", 1))
 
 
 def unit_for(value: float, units: tuple[Unit, ...]) -> Unit:
@@ -28,6 +29,10 @@ def duration(microseconds: float) -> str:
 
 def quantity(value: float) -> str:
     return _scaled(value, COUNT_UNITS)
+
+
+def size(byte_count: float) -> str:
+    return _scaled(byte_count, BYTE_UNITS)
 
 
 def count(value: float) -> str:

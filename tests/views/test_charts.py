@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from qprof_jupyter import ProfileError
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.report import Report
 from qprof_jupyter.views.charts import CHARTS
-from tests.profiles import basic_profile, cpu_profile, npu_profile, with_phases, with_timings
+from tests.profiles import basic_profile, cpu_profile, npu_profile, table, with_phases, with_timings
 
 
 def bars(chart):
@@ -16,6 +18,9 @@ def bars(chart):
 @pytest.fixture(scope="module")
 def large():
     profile = cpu_profile([{f"Add_{index}": 1 + index for index in range(6000)}])
+    ops = profile.ops.assign(macs=10, bytes=10, module="block." + profile.ops["op"])
+    counters = table({"time_us": range(9000), "value": 1}, counter="process memory", unit="bytes")
+    profile = replace(profile, ops=ops, counters=counters)
     return Report(with_phases(with_timings(profile, observed=np.random.default_rng(0).normal(100, 1, 20_000))))
 
 
