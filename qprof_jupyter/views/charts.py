@@ -25,6 +25,10 @@ def _has_tree(subject: Subject) -> bool:
     return bool(subject.modules["share" if subject.level else "macs"].sum() > 0)
 
 
+def _has_memory(subject: Subject) -> bool:
+    return len(subject.memory_samples) > 0 or bool(subject.memory["known_bytes"].any())
+
+
 CHARTS = {
     "cycles": _Chart("costs", lambda subject: subject.level is not None),
     "cycles_by_type": _Chart("costs", lambda subject: subject.level is not None),
@@ -35,9 +39,7 @@ CHARTS = {
     "roofline": _Chart("work", lambda subject: _some_op_has(subject, "gmacs_per_s", "intensity")),
     "modules": _Chart("tree", _has_tree),
     "macs": _Chart("work", lambda subject: _some_op_has(subject, "macs")),
-    "memory": _Chart(
-        "footprint", lambda subject: len(subject.memory_samples) > 0 or subject.memory["known_bytes"].any()
-    ),
+    "memory": _Chart("footprint", _has_memory),
 }
 
 

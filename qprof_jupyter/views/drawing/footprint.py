@@ -17,7 +17,7 @@ def memory(subject: Subject) -> alt.Chart:
         time_unit = units.unit_for(elapsed.max(), units.TIME_UNITS)
         points = pd.DataFrame({"x": elapsed / time_unit.size, "bytes": samples["value"]})
         points["series"] = samples["counter"].astype("str")
-        across, basis = f"time ({time_unit.name})", "measured during the profiled runs"
+        across, basis = f"time ({time_unit.name})", "measured; process memory includes the profiler's growing record"
     else:
         steps = subject.memory
         points = pd.DataFrame({"x": steps["step"], "bytes": steps["known_bytes"], "op": steps["op"]})

@@ -72,6 +72,6 @@ def _roofs(peaks: pd.DataFrame, ops: pd.DataFrame, reach: list[float]) -> pd.Dat
     rows = []
     for line, pair in enumerate(pairs.to_dict("records")):
         name = f"{pair['device']} {pair['precision']}".strip() + f", {pair['basis']}"
-        for intensity in (reach[0], np.clip(pair["rate"] / pair["rate_memory"], *reach), reach[1]):
+        for intensity in (reach[0], np.clip(pair["rate"] / pair["rate_memory"], reach[0], reach[1]), reach[1]):
             rows.append((line, name, intensity, min(pair["rate"], intensity * pair["rate_memory"])))
     return pd.DataFrame(rows, columns=["line", "roof", "intensity", "gmacs_per_s"])
