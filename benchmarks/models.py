@@ -42,3 +42,17 @@ def model_inputs(name, tokens=16):
         style = rng.standard_normal((1, 256), np.float32) / 10
         return {"input_ids": rng.integers(1, 100, (1, 12)), "style": style, "speed": np.ones(1, np.float32)}
     return {"input": rng.random((1, 3, 224, 224), np.float32)}
+
+
+def quantized(path, feed, destination):
+    """A static QDQ quantization of a model, calibrated on one feed."""
+    from onnxruntime import quantization
+
+    class OneFeed(quantization.CalibrationDataReader):
+        feeds = iter([feed])
+
+        def get_next(self):
+            return next(self.feeds, None)
+
+    quantization.quantize_static(path, destination, OneFeed(), quant_format=quantization.QuantFormat.QDQ)
+    return destination

@@ -9,7 +9,10 @@ _NEED_A_MODEL = ("level", "runs", "shape", "backend", "threads", "option", "inpu
 
 
 def add_measuring(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--level", help="basic (latency and phases) or detailed (every op; the default)")
+    parser.add_argument(
+        "--level", help="basic (latency), detailed (every op; the default) or optrace (threads, memory)"
+    )
+    parser.add_argument("--memory-hz", type=float, help="how often level optrace samples the process's memory")
     parser.add_argument("--runs", type=int, help="steady runs to measure; by default they fill a time budget")
     parser.add_argument("--warmup", type=int, help="leading runs to set apart; by default they are detected")
 
@@ -44,7 +47,8 @@ def profile_arguments(flags: argparse.Namespace) -> dict[str, Any]:
 
 def measuring_arguments(flags: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `qp.Profiler`, for the flags that were given."""
-    return {name: value for name in ("level", "runs", "warmup") if (value := getattr(flags, name)) is not None}
+    names = ("level", "runs", "warmup", "memory_hz")
+    return {name: value for name in names if (value := getattr(flags, name)) is not None}
 
 
 def needing_a_model(flags: argparse.Namespace) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import onnxruntime as ort
 
 from qprof_jupyter.api.progress import progress_bar
+from qprof_jupyter.capture.assemble import scratch_folder
 from qprof_jupyter.capture.direct import explain_failure, feeds_for, open_model, profile_model
 from qprof_jupyter.capture.inputs import Shapes
 from qprof_jupyter.capture.observer import Observer
@@ -14,6 +15,7 @@ from qprof_jupyter.capture.ports import ports_of_session
 from qprof_jupyter.capture.replay import profile_observed
 from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
 from qprof_jupyter.capture.settings import Settings
+from qprof_jupyter.capture.torch_export import export, is_torch_module
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.report import Report
 
@@ -21,8 +23,10 @@ from qprof_jupyter.report import Report
 class Profiler:
     """Observes every ONNX Runtime call made while it is on. Results accumulate until `clear()`."""
 
-    def __init__(self, level: str = "detailed", *, runs: int | None = None, warmup: int | None = None) -> None:
-        self._settings = Settings(level, runs, warmup)
+    def __init__(
+        self, level: str = "detailed", *, runs: int | None = None, warmup: int | None = None, memory_hz: float = 200
+    ) -> None:
+        self._settings = Settings(level, runs, warmup, memory_hz)
         self._observer = Observer()
         self._report: Report | None = None
 
@@ -65,19 +69,24 @@ def profile(
     warmup: int | None = None,
     threads: int | None = None,
     options: Mapping[str, Any] | None = None,
+    memory_hz: float = 200,
 ) -> Report:
     """Run a model and report where its time goes.
 
-    `model` is a path, bytes, a ModelProto or an InferenceSession. `inputs` is a feed dict or a list of them; without it
+    `model` is a path, bytes, a ModelProto, an InferenceSession or a torch.nn.Module.
+    `inputs` is a feed dict or a list of them; without it
     they are generated from `shapes`, by dimension name (`{"batch_size": 1}`) or by input (`{"x": (1, 3, 224, 224)}`).
     Unless `runs` and `warmup` are given, runs fill a time budget and warm-up is detected.
     """
     if isinstance(model, ort.InferenceSession):
         if (backend, threads, options) != (None, None, None):
             raise ProfileError("A session has its own backend, threads and options. To change them, pass the model.")
-        return _profile_session(model, inputs, shapes, Profiler(level, runs=runs, warmup=warmup))
-    settings = Settings(level, runs, warmup)
-    with progress_bar() as progress:
+        return _profile_session(model, inputs, shapes, Profiler(level, runs=runs, warmup=warmup, memory_hz=memory_hz))
+    settings = Settings(level, runs, warmup, memory_hz)
+    with progress_bar() as progress, scratch_folder() as folder:
+        if is_torch_module(model):
+            progress("Exporting to ONNX", 0)
+            model, inputs = export(model, inputs, folder)
         return Report(
             profile_model(
                 open_model(model), inputs, shapes, settings, progress, backend=backend, threads=threads, options=options

@@ -2,8 +2,8 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,16 @@ import psutil
 
 from qprof_jupyter import __version__
 from qprof_jupyter.capture import calibration
+from qprof_jupyter.capture.optrace import with_detail
+from qprof_jupyter.capture.peaks import cpu_peaks
 from qprof_jupyter.capture.settings import Settings
-from qprof_jupyter.capture.worker import Result, Series
+from qprof_jupyter.capture.values import types_of
+from qprof_jupyter.capture.worker import OPTIMIZED_MODEL, Job, Request, Result, Series, measure
 from qprof_jupyter.core.errors import ProfileError
-from qprof_jupyter.core.profile import Profile
+from qprof_jupyter.core.profile import Profile, merge
+from qprof_jupyter.graph.join import join_model
+from qprof_jupyter.graph.structure import read_graph
+from qprof_jupyter.graph.weightless import ModelData
 from qprof_jupyter.readers.ort_trace import read_trace
 from qprof_jupyter.readers.source import Source
 
@@ -30,14 +36,45 @@ def scratch_folder() -> Iterator[Path]:
         raise _no_scratch_space(error) from error
 
 
-def assemble(result: Result, folder: Path, model: str, workloads: Sequence[str], settings: Settings) -> Profile:
-    """The measured tables of one model. Its caller knows the `models` rows and the phases."""
+@dataclass(frozen=True)
+class Measured:
+    """A finished request, with what is needed to read its files."""
+
+    result: Result
+    folder: Path
+    model: ModelData
+    jobs: Mapping[str, Job]  # by workload, in the order in which they ran
+    settings: Settings
+    run: Callable[[Request, Path], Result] = measure  # runs another request where this one ran
+
+
+def assemble(outline: Profile, measured: Measured) -> Profile:
+    """Add what was measured to `outline`, which has one model's workloads and whatever was observed."""
+    result, name = measured.result, outline.models["model"].iloc[0]
     timings = [
-        _series_table(series, settings).assign(model=model, workload=workload, source="replay")
-        for workload, series in zip(workloads, result.timed, strict=True)
+        _series_table(series, measured.settings).assign(model=name, workload=workload, source="replay")
+        for workload, series in zip(measured.jobs, result.timed, strict=True)
     ]
-    trace = _read_calibrated(result, folder, model, workloads, settings) if result.trace_file else Profile()
-    return replace(trace, timings=pd.concat(timings), models=pd.DataFrame(), phases=pd.DataFrame(), metadata={})
+    trace = _read_calibrated(measured, name) if result.trace_file else Profile()
+    trace = replace(trace, timings=pd.concat(timings), models=pd.DataFrame(), phases=pd.DataFrame(), metadata={})
+    profile = _with_model(merge([outline, trace]), measured)
+    if (profile.ops["device"].eq("CPU") & profile.ops["bytes"].notna()).any():
+        threads = outline.models["threads"].iloc[0]
+        peaks = cpu_peaks(result.machine, None if pd.isna(threads) else int(threads), measured.run)
+        profile = replace(profile, peaks=peaks.assign(model=name))
+    return profile
+
+
+def _with_model(profile: Profile, measured: Measured) -> Profile:
+    saved = measured.folder / OPTIMIZED_MODEL
+    inputs = {workload: types_of(job.feeds[len(job.feeds) // 2]) for workload, job in measured.jobs.items()}
+    try:
+        return join_model(profile, read_graph(measured.model), read_graph(saved) if saved.exists() else None, inputs)
+    except ProfileError as error:
+        reason = str(error)
+    except Exception as error:  # the timings are right regardless
+        reason = f"qprof failed on its graph ({type(error).__name__}: {error})."
+    return profile.with_notes(f"{profile.models['model'].iloc[0]} has no sources, modules or MACs. {reason}")
 
 
 def describe(settings: Settings, machine: dict[str, Any], backend: str) -> dict[str, Any]:
@@ -52,19 +89,22 @@ def describe(settings: Settings, machine: dict[str, Any], backend: str) -> dict[
 
 def cpu_clock_mhz() -> float | None:
     with contextlib.suppress(Exception):  # what it raises where the system does not tell varies by platform
-        frequency = psutil.cpu_freq()
-        return round(frequency.max or frequency.current) or None
+        if frequency := psutil.cpu_freq():
+            return round(frequency.max or frequency.current) or None
     return None
 
 
-def _read_calibrated(result: Result, folder: Path, model: str, workloads: Sequence[str], settings: Settings) -> Profile:
+def _read_calibrated(measured: Measured, model: str) -> Profile:
+    result, folder, workloads, settings = measured.result, measured.folder, list(measured.jobs), measured.settings
+    detail = settings.level == "optrace"
     order = [workload for workload, series in zip(workloads, result.traced, strict=True) for _ in series.latency_us]
     try:
-        trace = read_trace(Source(folder / str(result.trace_file)), model, order)
+        trace = read_trace(Source(folder / str(result.trace_file)), model, order, detail)
         probes = [read_trace(Source(folder / name), "probe", None) for name in result.probe_traces]
     except ProfileError as error:  # the runtime ignores failed writes
         raise _no_scratch_space(error) from error
     trace = calibration.with_overhead(trace, calibration.fit(probes, result.probe_latency_us))
+    trace = with_detail(trace, result) if detail else trace
     if settings.detects_warmup:
         return trace
     lead_in = {workload: series.lead_in for workload, series in zip(workloads, result.traced, strict=True)}

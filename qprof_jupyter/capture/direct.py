@@ -1,18 +1,16 @@
 """Profile a model that we run ourselves, rather than one seen in the user's code."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import onnx
 import onnxruntime as ort
 import pandas as pd
 
 from qprof_jupyter.capture import hooks, worker
-from qprof_jupyter.capture.assemble import assemble, cpu_clock_mhz, describe, scratch_folder
+from qprof_jupyter.capture.assemble import Measured, assemble, cpu_clock_mhz, describe, scratch_folder
 from qprof_jupyter.capture.backends import providers_for
 from qprof_jupyter.capture.inputs import Shapes, check_feeds, generate_feed, resolve_shapes
 from qprof_jupyter.capture.ports import Port, ports_of_graph, ports_of_session
@@ -24,7 +22,7 @@ from qprof_jupyter.core.arguments import whole_number
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.workloads import Signature, find_workloads, size
-from qprof_jupyter.graph.weightless import ModelData, external_files, is_ort_format, read_weightless
+from qprof_jupyter.graph.weightless import ModelData, external_files, is_ort_format, model_data, read_weightless
 
 MAX_FEEDS = 25  # per workload; a longer list is thinned evenly by size
 
@@ -41,13 +39,7 @@ class Model:
 
 
 def open_model(model: Any) -> Model:
-    if isinstance(model, onnx.ModelProto):
-        model = model.SerializeToString()
-    if not isinstance(model, str | os.PathLike | bytes):
-        raise ProfileError(
-            f"Cannot profile a {type(model).__name__}. Pass a path, bytes, a ModelProto or an InferenceSession."
-        )
-    data = model if isinstance(model, bytes) else Path(model).expanduser().absolute()
+    data = model_data(model)
     name = data.stem if isinstance(data, Path) else "model"
     if is_ort_format(data):
         with hooks.unobserved():
@@ -70,7 +62,9 @@ def feeds_for(ports: Sequence[Port], inputs: Any, shapes: Shapes | None) -> list
     feeds = check_feeds(inputs, ports)
     for name, shape in resolve_shapes(ports, shapes, partial=True).items() if shapes else ():
         if any(name in feed and shape_of(feed[name]) != shape for feed in feeds):
-            raise ProfileError(f"shapes gives {name!r} the shape {list(shape)}, but inputs differ. Drop one of the two.")
+            raise ProfileError(
+                f"shapes gives {name!r} the shape {list(shape)}, but inputs differ. Drop one of the two."
+            )
     return feeds
 
 
@@ -90,8 +84,10 @@ def profile_model(
     feeds = feeds_for(model.ports, inputs, shapes)
     signatures = [_signature(feed) for feed in feeds]
     workloads = find_workloads(Counter(signatures), signatures)
-    jobs = [Job(_thinned([f for f, s in zip(feeds, signatures, strict=True) if s in w.signatures])) for w in workloads]
-    request = replace(settings.plan(), model=model.for_runtime, jobs=jobs, providers=providers, threads=threads)
+    jobs = {w.name: Job(_thinned([feed for feed in feeds if _signature(feed) in w.signatures])) for w in workloads}
+    request = replace(
+        settings.plan(), model=model.for_runtime, jobs=list(jobs.values()), providers=providers, threads=threads
+    )
     with scratch_folder() as folder, hooks.unobserved():
         try:
             result = worker.measure(request, folder, progress)
@@ -99,19 +95,19 @@ def profile_model(
             raise explain_failure(error, model.name, generated=inputs is None) from error
         if result.providers[0] != providers[0][0]:
             raise ProfileError(f"{providers[0][0]} did not start. Check that its drivers and libraries are installed.")
+        models = pd.DataFrame({"workload": list(jobs), "shapes": [w.shapes for w in workloads]}).assign(
+            model=model.name,
+            inputs="generated" if inputs is None else "given",
+            calls=[len(series.latency_us) for series in result.timed],
+            scope="inference",
+            clock_mhz=cpu_clock_mhz(),
+            providers=", ".join(result.providers),
+            threads=threads,
+        )
+        phases = pd.DataFrame([{"model": model.name, "phase": "create session", "time_us": result.creation_us}])
+        outline = Profile(models, phases=phases, metadata=describe(settings, result.machine, providers[0][0]))
         progress("Reading the trace", 0)
-        profile = assemble(result, folder, model.name, [workload.name for workload in workloads], settings)
-    models = pd.DataFrame({"workload": [w.name for w in workloads], "shapes": [w.shapes for w in workloads]}).assign(
-        model=model.name,
-        inputs="generated" if inputs is None else "given",
-        calls=[len(series.latency_us) for series in result.timed],
-        scope="inference",
-        clock_mhz=cpu_clock_mhz(),
-        providers=", ".join(result.providers),
-        threads=threads,
-    )
-    phases = pd.DataFrame([{"model": model.name, "phase": "create session", "time_us": result.creation_us}])
-    return replace(profile, models=models, phases=phases, metadata=describe(settings, result.machine, providers[0][0]))
+        return assemble(outline, Measured(result, folder, model.data, jobs, settings))
 
 
 def explain_failure(error: Exception, model: str, generated: bool) -> ProfileError:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from qprof_jupyter.capture import hooks
-from qprof_jupyter.capture.assemble import assemble, cpu_clock_mhz, describe, scratch_folder
+from qprof_jupyter.capture.assemble import Measured, assemble, cpu_clock_mhz, describe, scratch_folder
 from qprof_jupyter.capture.call_log import OPENING_CALLS, Calls
 from qprof_jupyter.capture.observer import Creation, Observer
 from qprof_jupyter.capture.recipe import FileVersion, Recipe
 from qprof_jupyter.capture.samples import representatives
 from qprof_jupyter.capture.settings import Settings
-from qprof_jupyter.capture.twin import NoTwin, Twin, is_random
+from qprof_jupyter.capture.twin import NoTwin, Twin, is_random, job_of
 from qprof_jupyter.capture.worker import CPU, Progress, describe_machine
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile, merge
@@ -42,20 +42,21 @@ def profile_observed(observer: Observer, settings: Settings, progress: Progress)
     seen = [_Model(watched.recipe, watched.log.calls(), list(watched.creations)) for watched in list(observer.watched)]
     models = [model for model in seen if model.calls.counts]
     elapsed_ns = observer.elapsed_ns
-    replays: list[Profile] = []
+    origin_ns = min((model.calls.timings[0].start_ns for model in models), default=0)
+    finished: list[Profile] = []
     interrupted = False
     try:
         with hooks.unobserved():
             models = _name(_unite(models, observer.kept_files))
             for model in models:
-                replays.append(_replay_or_explain(model, observer.kept_files, settings, progress))
+                observed = _observed(model, settings, origin_ns, elapsed_ns)
+                finished.append(_replay_or_explain(model, observed, observer.kept_files, settings, progress))
     except KeyboardInterrupt:
-        interrupted, models = True, _name(models)
-    origin_ns = min((model.calls.timings[0].start_ns for model in models), default=0)
-    observed = [_observed(model, settings, origin_ns, elapsed_ns) for model in models]
+        interrupted = True
+        finished += [_observed(model, settings, origin_ns, elapsed_ns) for model in _name(models)[len(finished) :]]
     backends = dict.fromkeys(model.recipe.providers[0][0] for model in models if model.recipe)
     metadata = describe(settings, describe_machine(), ", ".join(backends)) | {"elapsed_us": elapsed_ns / 1e3}
-    profile = replace(merge([*observed, *replays]), metadata=metadata).with_notes(*_notes(observer, models))
+    profile = replace(merge(finished), metadata=metadata).with_notes(*_notes(observer, models))
     if interrupted:
         raise Interrupted(profile.with_notes("The replay was interrupted, so some models have latency only."))
     return profile
@@ -106,23 +107,27 @@ def _workloads(calls: Calls) -> list[Workload]:
     return find_workloads(calls.counts, [timing.signature for timing in calls.timings[:OPENING_CALLS]])
 
 
-def _replay_or_explain(model: _Model, kept_files: KeptFiles, settings: Settings, progress: Progress) -> Profile:
+def _replay_or_explain(
+    model: _Model, observed: Profile, kept_files: KeptFiles, settings: Settings, progress: Progress
+) -> Profile:
     try:
-        return _replay(model, kept_files, settings, lambda stage, done: progress(f"{model.name}: {stage}", done))
+        return _replay(
+            model, observed, kept_files, settings, lambda stage, done: progress(f"{model.name}: {stage}", done)
+        )
     except (NoTwin, ProfileError) as error:
         reason = str(error).rstrip(".")
     except Exception as error:  # the observed latency is still worth having
         reason = f"qprof failed on it ({type(error).__name__}: {error})"
-    return Profile(notes=(f"{model.name} has latency only, because {reason}.",))
+    return observed.with_notes(f"{model.name} has latency only, because {reason}.")
 
 
-def _replay(model: _Model, kept_files: KeptFiles, settings: Settings, progress: Progress) -> Profile:
+def _replay(model: _Model, observed: Profile, kept_files: KeptFiles, settings: Settings, progress: Progress) -> Profile:
     calls, workloads = model.calls, _workloads(model.calls)
     queued = any(timing.queued for timing in calls.timings)
     if settings.level == "basic" and not queued and settings.runs is None:
         workloads = [workload for workload in workloads if workload.calls < ENOUGH_CALLS + (settings.warmup or 0)]
         if not workloads:
-            return Profile()
+            return observed
     chosen = {w.name: representatives(calls.samples, {s: calls.counts[s] for s in w.signatures}) for w in workloads}
     reason = calls.sampling_problem or "no copy of its inputs could be kept"
     notes = [f"{model.name}, {name}, has latency only, because {reason}." for name in chosen if not chosen[name]]
@@ -142,7 +147,8 @@ def _replay(model: _Model, kept_files: KeptFiles, settings: Settings, progress: 
             if is_random(series, len(samples)):
                 notes.append(f"{model.name} gives other outputs on every run, so the replay's could not be compared.")
         progress("Reading the trace", 0)
-        return assemble(result, folder, model.name, list(chosen), settings).with_notes(*notes)
+        jobs = {workload: job_of(samples) for workload, samples in chosen.items()}
+        return assemble(observed, Measured(result, folder, twin.model, jobs, settings)).with_notes(*notes)
 
 
 def _observed(model: _Model, settings: Settings, origin_ns: int, elapsed_ns: int) -> Profile:

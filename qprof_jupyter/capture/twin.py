@@ -62,10 +62,7 @@ class Twin:
         request = replace(
             plan,
             model=str(self.model) if isinstance(self.model, Path) else self.model,
-            jobs=[
-                Job([s.feed for s in samples], samples[0].output_names, samples[0].skip_unneeded)
-                for samples in workloads
-            ],
+            jobs=[job_of(samples) for samples in workloads],
             providers=[(name, _without_writing(options)) for name, options in self.recipe.providers],
             config=self.config,
             disabled_optimizers=sorted(self.recipe.disabled_optimizers),
@@ -104,6 +101,10 @@ class Twin:
         options = runtime.copy_options(self.recipe.options)
         options.optimized_model_filepath = ""
         return options
+
+
+def job_of(samples: Sequence[Sample]) -> Job:
+    return Job([sample.feed for sample in samples], samples[0].output_names, samples[0].skip_unneeded)
 
 
 def is_random(series: Sequence[Series], feeds: int) -> bool:

@@ -3,6 +3,7 @@
 import copy
 import ctypes
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from onnx.helper import tensor_dtype_to_np_dtype
 
 from qprof_jupyter.capture.runtime import is_runtime_value
 from qprof_jupyter.core.shapes import Shape
+from qprof_jupyter.graph.shapes import Type
 
 ALIGNMENT = 64
 
@@ -37,6 +39,10 @@ def shape_of(value: Any) -> Shape:
     if isinstance(value, list) and value:
         return (len(value), *shape_of(value[0]))
     return ()
+
+
+def types_of(feed: Mapping[str, Any]) -> dict[str, Type]:
+    return {name: Type(None, value.shape) for name, value in feed.items() if isinstance(value, np.ndarray)}
 
 
 def as_array(value: Any) -> Any:
@@ -70,4 +76,4 @@ def _dereference(pointer: Pointer) -> Any:
     size = math.prod(pointer.shape) * dtype.itemsize
     if size == 0:
         return np.empty(pointer.shape, dtype)
-    return np.frombuffer((ctypes.c_char * size).from_address(pointer.address), dtype).reshape(pointer.shape)
+    return np.frombuffer(memoryview((ctypes.c_char * size).from_address(pointer.address)), dtype).reshape(pointer.shape)

@@ -22,6 +22,7 @@ class Profile:
     nodes: pd.DataFrame = field(default_factory=pd.DataFrame)
     graph: pd.DataFrame = field(default_factory=pd.DataFrame)
     tensors: pd.DataFrame = field(default_factory=pd.DataFrame)
+    fallbacks: pd.DataFrame = field(default_factory=pd.DataFrame)
     peaks: pd.DataFrame = field(default_factory=pd.DataFrame)
     resources: pd.DataFrame = field(default_factory=pd.DataFrame)
     counters: pd.DataFrame = field(default_factory=pd.DataFrame)

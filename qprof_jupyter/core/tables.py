@@ -113,6 +113,7 @@ SCHEMAS: dict[str, dict[str, str]] = {
         "domain": TEXT,
         "module": TEXT,  # dotted; empty at the top level; missing where the export does not say
         "device": TEXT,
+        "partition": TEXT,
         "fate": TEXT,  # kept, fused, folded, removed or unknown
         "op": TEXT,  # that computes it; the first, where several do
         "macs": COUNT,  # per inference of the model's first workload
@@ -143,6 +144,14 @@ SCHEMAS: dict[str, dict[str, str]] = {
         "dtype": TEXT,
         "shape": TEXT,  # 1×16×384, with a name or ? for a free dimension; empty for a scalar
         "bytes": COUNT,
+    },
+    # Nodes that an accelerator was offered, and that ran on the CPU.
+    "fallbacks": {
+        "model": TEXT,
+        "node": TEXT,
+        "op_type": TEXT,
+        "reason": TEXT,  # in the compiler's words
+        "stage": TEXT,  # refused; or sent back, after the compiler had accepted it
     },
     # What a device can do at best.
     "peaks": {

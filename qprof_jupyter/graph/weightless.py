@@ -5,6 +5,7 @@ seeking past large tensor payloads, and hand it the small remainder. Small const
 """
 
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,6 +24,14 @@ _TENSOR_PAYLOAD = {"raw_data", "float_data", "double_data", "int32_data", "int64
 _ATTRIBUTE_LISTS = {"floats", "ints", "strings"}
 
 ModelData = Path | bytes
+
+
+def model_data(model: Any) -> ModelData:
+    if isinstance(model, onnx.ModelProto):
+        return bytes(model.SerializeToString())
+    if not isinstance(model, str | os.PathLike | bytes):
+        raise ProfileError(f"A {type(model).__name__} is not an ONNX model. Pass a path, bytes or a ModelProto.")
+    return model if isinstance(model, bytes) else Path(model).expanduser().absolute()
 
 
 def is_ort_format(model: ModelData) -> bool:
