@@ -19,10 +19,14 @@ from qprof_jupyter.views.charts import chart_names, draw_chart
 from qprof_jupyter.views.chrome_trace import render_chrome_trace
 from qprof_jupyter.views.csv import render_csv
 from qprof_jupyter.views.static_html import render_fragment, render_page
+from qprof_jupyter.views.summary import summarise
 from qprof_jupyter.views.text import render_text
+from qprof_jupyter.views.viewer.payload import IN_CELL, IN_FULL, REPORT_MIME, build_payload
 
 if TYPE_CHECKING:
     import altair as alt
+
+    from qprof_jupyter.views.viewer.widget import ReportWidget
 
 
 class Report:
@@ -119,6 +123,26 @@ class Report:
         return _copy(self._results.communication)
 
     @property
+    def partitions(self) -> pd.DataFrame:
+        """One row per subgraph on one device. All that the CPU ran is one row."""
+        return _copy(self._results.partitions)
+
+    @property
+    def placement(self) -> pd.DataFrame:
+        """Nodes and MACs by partition and op type."""
+        return _copy(self._results.placement)
+
+    @property
+    def boundaries(self) -> pd.DataFrame:
+        """The tensors that pass from one partition to another."""
+        return _copy(self._results.boundaries)
+
+    @property
+    def fallbacks(self) -> pd.DataFrame:
+        """The nodes that an accelerator left on the CPU, and why."""
+        return _copy(self._results.fallbacks)
+
+    @property
     def phases(self) -> pd.DataFrame:
         """Loading, compiling and the like."""
         return _copy(self._results.phases)
@@ -158,6 +182,12 @@ class Report:
         """A new report that rates a device's ops against these peaks. The default is the accelerator, if one ran."""
         return Report(with_peaks(self.profile, gmacs_per_s, gb_per_s, device, precision), self._top)
 
+    def widget(self) -> "ReportWidget":
+        """A live view. Its `selection` lists the selected ops and can be set; `selected` has their rows."""
+        from qprof_jupyter.views.viewer.widget import ReportWidget
+
+        return ReportWidget(self._results, self._top)
+
     def to_dataframe(self) -> pd.DataFrame:
         """The `ops` table."""
         return self.ops
@@ -171,8 +201,9 @@ class Report:
         return _write(path, render_chrome_trace(self._results))
 
     def to_html(self, path: str | PathLike[str]) -> Path:
-        """Write one page that needs no network."""
-        return _write(path, render_page(self._results, self._top).encode())
+        """Write the whole viewer as one page that needs no network."""
+        payload = None if self.profile.models.empty else build_payload(self._results, self._top, IN_FULL)
+        return _write(path, render_page(summarise(self._results, self._top), payload).encode())
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write a `.qprof` file, which `load` opens."""
@@ -183,13 +214,17 @@ class Report:
         return path
 
     def __str__(self) -> str:
-        return render_text(self._results, self._top)
+        return render_text(summarise(self._results, self._top))
 
     def __repr__(self) -> str:
         return f"<Report of {self.profile.models['model'].unique().tolist()}; print it for a summary>"
 
-    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        return {"text/plain": str(self), "text/html": render_fragment(self._results, self._top)}
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
+        summary = summarise(self._results, self._top)
+        forms: dict[str, Any] = {"text/plain": render_text(summary), "text/html": render_fragment(summary)}
+        if len(self.profile.models):
+            forms[REPORT_MIME] = build_payload(self._results, self._top, IN_CELL)
+        return forms
 
 
 def _copy(table: pd.DataFrame) -> pd.DataFrame:

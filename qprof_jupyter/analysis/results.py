@@ -11,6 +11,7 @@ from qprof_jupyter.analysis.memory import liveness, with_arena
 from qprof_jupyter.analysis.modules import module_table, ops_or_nodes
 from qprof_jupyter.analysis.notes import derive_notes
 from qprof_jupyter.analysis.ops import communication_table, op_table
+from qprof_jupyter.analysis.partitions import boundary_table, partition_table, placement_table
 from qprof_jupyter.analysis.phases import phase_summary
 from qprof_jupyter.analysis.shares import roll_up
 from qprof_jupyter.analysis.steps import Step, steps_by_model
@@ -75,6 +76,22 @@ class Results:
     @property
     def nodes(self) -> pd.DataFrame:
         return self.profile.nodes
+
+    @cached_property
+    def partitions(self) -> pd.DataFrame:
+        return partition_table(self.placement, self.boundaries)
+
+    @cached_property
+    def placement(self) -> pd.DataFrame:
+        return placement_table(self.nodes, self.ops)
+
+    @cached_property
+    def boundaries(self) -> pd.DataFrame:
+        return boundary_table(self.nodes, self.profile.tensors)
+
+    @property
+    def fallbacks(self) -> pd.DataFrame:
+        return self.profile.fallbacks
 
     @property
     def peaks(self) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The table of charts. Altair is slow to import, so the modules that draw are loaded only to draw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,6 +58,19 @@ def draw_chart(results: Results, name: str, **choice: Any) -> "alt.Chart | alt.L
             f"{subject.title} has no data for the chart {name!r}" if name in CHARTS else f"There is no chart {name!r}"
         )
         raise ProfileError(f"{cause}. Charts with data: {', '.join(available) or 'none'}.")
+    from qprof_jupyter.views.drawing.offline import offline
+
+    return offline(_draw(subject, name))
+
+
+def draw_available(subject: Subject, names: Sequence[str]) -> "list[alt.Chart | alt.LayerChart]":
+    from altair.utils.schemapi import debug_mode
+
+    with debug_mode(False):  # or every part is checked against the schema, which is most of the time
+        return [_draw(subject, name) for name in names if CHARTS[name].has_data(subject)]
+
+
+def _draw(subject: Subject, name: str) -> "alt.Chart | alt.LayerChart":
     drawing = import_module(f"qprof_jupyter.views.drawing.{CHARTS[name].module}")
     chart: alt.Chart | alt.LayerChart = getattr(drawing, name)(subject)
     return chart

@@ -20,7 +20,7 @@ TOP_TYPES = 8
 TOP_MODULES = 8
 
 _Wording = dict[str, Callable[[Any], str]]  # how to say each column of `models`
-_SOURCES = {"observed": "observed call", "replay": "replayed inference", "recorded": "recorded inference"}
+SOURCES = {"observed": "observed call", "replay": "replayed inference", "recorded": "recorded inference"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Row:
     figures: tuple[str, ...]
     share: float = 0.0  # the length of the row's bar
     colour: str = GREY
+    ops: tuple[str, ...] = ()  # that a click on the row selects
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,16 @@ class Summary:
 
 def summarise(results: Results, top: int) -> Summary:
     sections = tuple(_section(results, key, top) for key in keys_of(results.models))
-    return Summary(sections, _phase_table(results), results.notes)
+    return Summary(sections, phase_table(results), results.notes)
 
 
 def _section(results: Results, key: Key, top: int) -> Section:
     model = rows_of(results.models, key).iloc[0]
     if model["scope"] == "static":
-        return _static_section(results, key, model, top)
+        return static_section(results, key, model, top)
     facts = [
         _spread(model),
-        _usage(model),
+        usage(model),
         _work(model),
         _accounting(model),
         _warmup(model),
@@ -77,14 +78,14 @@ def _section(results: Results, key: Key, top: int) -> Section:
     return Section(label(key, results.models), _headline(model), tuple(filter(None, facts)), tuple(tables))
 
 
-def _static_section(results: Results, key: Key, model: "pd.Series[Any]", top: int) -> Section:
+def static_section(results: Results, key: Key, model: "pd.Series[Any]", top: int) -> Section:
     types, modules = rows_of(results.op_types, key), _telling(rows_of(results.modules, key), top)
     nodes = results.nodes[results.nodes["model"] == key.model]
     unknown = int(nodes["macs"].isna().sum())
     gaps = f"The MACs of {units.counted(unknown, 'node')} are unknown, and left out of the sums" if unknown else ""
     groups = (("MACs by op type", types.head(top), "op_type"), ("MACs by module", modules, "module"))
     tables = [_macs_table(title, table, by, nodes["macs"].sum()) for title, table, by in groups if len(table)]
-    facts = tuple(filter(None, (_work(model), _usage(model), gaps)))
+    facts = tuple(filter(None, (_work(model), usage(model), gaps)))
     return Section(label(key, results.models), f"{units.counted(len(nodes), 'node')}, not run", facts, tuple(tables))
 
 
@@ -116,14 +117,14 @@ def _headline(model: "pd.Series[Any]") -> str:
 def _spread(model: "pd.Series[Any]") -> str:
     if pd.isna(model["latency_us"]):
         return ""
-    sample = units.counted(model["steady"], _SOURCES[model["latency_source"]])
+    sample = units.counted(model["steady"], SOURCES[model["latency_source"]])
     if model["steady"] == 1:
         return f"From {sample}"
     mean, std, p95 = (units.duration(model[f"latency_{name}_us"]) for name in ("mean", "std", "p95"))
     return f"Median of {sample} · mean {mean} ± {std} · p95 {p95} · {units.quantity(model['throughput_per_s'])} per s"
 
 
-def _usage(model: "pd.Series[Any]") -> str:
+def usage(model: "pd.Series[Any]") -> str:
     wording: _Wording = {
         "calls": lambda calls: units.counted(calls, "call"),
         "share": lambda share: f"{units.percent(share)} of the cell",
@@ -169,7 +170,7 @@ def _accounting(model: "pd.Series[Any]") -> str:
 def _warmup(model: "pd.Series[Any]") -> str:
     if pd.isna(model["first_us"]):
         return ""
-    left_out = units.counted(model["warmup"], _SOURCES[model["latency_source"]]) if model["warmup"] else "none"
+    left_out = units.counted(model["warmup"], SOURCES[model["latency_source"]]) if model["warmup"] else "none"
     return f"Warm-up: {left_out} left out · the first inference took {units.duration(model['first_us'])}"
 
 
@@ -183,7 +184,7 @@ def _communication(results: Results, key: Key) -> list[str]:
 
 
 def _level_tables(level: Level, top: int) -> list[Table]:
-    tables = [_type_table(level), _op_table(level, top)]
+    tables = [_type_table(level), op_table(level, top)]
     modules = _telling(level.modules, TOP_MODULES)
     if len(modules):
         table = _cost_table("Costliest modules", level, modules, ("module",), "ops", TOP_MODULES)
@@ -196,7 +197,7 @@ def _type_table(level: Level) -> Table:
     return _cost_table(f"{subject} by op type", level, level.op_types, ("op_type",), "ops", TOP_TYPES)
 
 
-def _op_table(level: Level, top: int) -> Table:
+def op_table(level: Level, top: int) -> Table:
     ops = level.ops.assign(module=level.ops["module"].mask(level.ops["inserted"].fillna(False), INSERTED))
     wanted = {
         "op": True,
@@ -216,7 +217,8 @@ def _cost_table(title: str, level: Level, table: pd.DataFrame, labels: tuple[str
     def row(names: tuple[str, ...], values: Any, colour: str) -> Row:
         costs = (figure(column, values[column]) for column in columns)
         share = 0.0 if pd.isna(values["share"]) else values["share"]
-        return Row(names, (units.count(values[tally]), *costs, units.percent(values["share"])), share, colour)
+        figures = (units.count(values[tally]), *costs, units.percent(values["share"]))
+        return Row(names, figures, share, colour, (values["op"],) if "op" in values else ())
 
     shown = table.head(top)[[*labels, tally, *columns, "share"]].fillna(dict.fromkeys(labels, units.MISSING))
     rows = [
@@ -236,12 +238,15 @@ def _cost_table(title: str, level: Level, table: pd.DataFrame, labels: tuple[str
     return Table(title + level.place, f"{level.scope}; {caption}", header, tuple(rows))
 
 
-def _phase_table(results: Results) -> Table | None:
+def phase_table(results: Results, key: Key | None = None) -> Table | None:
     if results.phases.empty:
         return None
-    several = len(results.models) > 1
+    several = key is None and len(results.models) > 1
+    phases = results.phase_summary
+    if key:
+        phases = phases[(phases["model"] == key.model) & (phases["workload"].fillna(key.workload) == key.workload)]
     rows = []
-    for phase in results.phase_summary.to_dict("records"):
+    for phase in phases.to_dict("records"):
         owner = [name for name in (phase["model"], phase["workload"]) if pd.notna(name)] if several else []
         when = "per inference" if phase["per_inference"] else "set-up"
         rows.append(Row((" · ".join([*owner, phase["path"]]), when), (units.duration(phase["time_us"]),)))

@@ -2,14 +2,12 @@
 
 import unicodedata
 
-from qprof_jupyter.analysis.results import Results
-from qprof_jupyter.views.summary import NOTHING_PROFILED, Row, Table, summarise
+from qprof_jupyter.views.summary import NOTHING_PROFILED, Row, Summary, Table
 
 LONGEST_LABEL = 56
 
 
-def render_text(results: Results, top: int) -> str:
-    summary = summarise(results, top)
+def render_text(summary: Summary) -> str:
     blocks = [] if summary.sections else [[NOTHING_PROFILED]]
     for section in summary.sections:
         blocks.append([f"{section.title}: {section.headline}", *(f"  {fact}" for fact in section.facts)])

@@ -11,7 +11,7 @@ LONGEST_LABEL = 44
 
 
 def title(text: str, subtitle: str) -> alt.Title:
-    return alt.Title(text, subtitle=subtitle, anchor="start", fontSize=14, subtitleColor="#666666", offset=10)
+    return alt.Title(text, subtitle=subtitle, anchor="start", fontSize=14, offset=10)
 
 
 def value_axis(text: str, number_format: str = ",~f") -> alt.Axis:
@@ -29,6 +29,6 @@ def labelled_bars(bars: pd.DataFrame, axis: alt.Axis, colour: alt.Color, heading
         tooltip=[alt.Tooltip("label:N", title="name"), alt.Tooltip("text:N", title="cost")],
     )
     marks = base.mark_bar(cornerRadiusEnd=2).encode(color=colour)
-    texts = base.mark_text(align="left", dx=4, fontSize=10, color="#555555").encode(text="text:N")
+    texts = base.mark_text(align="left", dx=4, fontSize=10).encode(text="text:N")
     frameless = alt.ViewBackground(stroke=None)
     return alt.LayerChart(layer=[marks, texts], title=heading, width=WIDTH, height=alt.Step(BAR_STEP), view=frameless)
