@@ -5,6 +5,7 @@ import { quantity, size } from "../data/units";
 import type { Pen } from "../parts/pen";
 import { familyColour, GREY, type Theme } from "../theme";
 import { type Range, ticksOf } from "./axis";
+import { PixelRow } from "./pixels";
 import { AXIS_HEIGHT, COUNTER_HEIGHT, PADDING, type Scene } from "./scene";
 import type { EventBar, ModuleBar, Track } from "./tracks";
 
@@ -80,8 +81,7 @@ function drawRow(pen: Pen, row: (EventBar | ModuleBar)[], y: number, picture: Pi
   const [x, height] = [scaleOf(picture), scene.rowHeight - 1];
   const moduleColour = theme.dark ? "#2c3c4d" : "#d7e3ef";
   const fillOf = (bar: EventBar | ModuleBar) => ("events" in bar ? moduleColour : colourOf(bar));
-  // Of the narrow bars that start in a pixel, the longest gives it its colour.
-  const longest: (EventBar | ModuleBar | undefined)[] = new Array(Math.ceil(scene.right) + NARROW);
+  const narrow = new PixelRow(scene.right);
   const marked: [left: number, right: number][] = [];
 
   for (const bar of row) {
@@ -90,12 +90,7 @@ function drawRow(pen: Pen, row: (EventBar | ModuleBar)[], y: number, picture: Pi
     const left = x(bar.start);
     const right = x(bar.end);
     if (right - left >= NARROW) drawBar(pen, bar, left, right - left, y, height, fillOf(bar), theme);
-    else {
-      for (let pixel = Math.floor(left); pixel < Math.max(Math.floor(right), Math.floor(left) + 1); pixel++) {
-        const rival = longest[pixel];
-        if (!rival || bar.end - bar.start > rival.end - rival.start) longest[pixel] = bar;
-      }
-    }
+    else narrow.add(left, right, fillOf(bar));
     if (selected.size > 0 && "op" in bar && bar.op && selected.has(bar.op.op)) {
       const last = marked.at(-1);
       if (last && left - last[1] < NARROW) last[1] = Math.max(last[1], right);
@@ -103,12 +98,7 @@ function drawRow(pen: Pen, row: (EventBar | ModuleBar)[], y: number, picture: Pi
     }
   }
 
-  const fills = Array.from(longest, (bar) => bar && fillOf(bar));
-  for (let start = 0, end = 1; end <= fills.length; end++) {
-    if (fills[end] === fills[start]) continue;
-    if (fills[start]) pen.box(start, y, end - start, height, { fill: fills[start] });
-    start = end;
-  }
+  for (const run of narrow.runs()) pen.box(run.x, y, run.width, height, run);
   for (const [left, right] of marked)
     pen.box(left - 1, y, right - left + 1, height, { stroke: theme.text, width: 2 }, 2);
 }

@@ -24,7 +24,7 @@ export function inferenceOptions(timeline: Timeline): [Inference, string][] {
       const { roles, run, warmup, span } = inference;
       const name = run == null ? "whole capture" : `run ${run}`;
       const parts = [
-        run != null && roles.join(", "),
+        timeline.inferences.length > 1 && ROLES.filter((role) => roles.includes(role)).join(", "),
         name,
         warmup && "warm-up",
         span != null && lengthText(timeline, span),
