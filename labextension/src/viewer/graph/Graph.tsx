@@ -9,6 +9,7 @@ import { Legend } from "../parts/controls";
 import type { Pen } from "../parts/pen";
 import { type Point, type Size, Surface } from "../parts/Surface";
 import { useStore } from "../store";
+import { toGraph } from "./camera";
 import { drawScene } from "./draw";
 import { GraphActions, GraphToolbar } from "./GraphToolbar";
 import { handleKey } from "./keys";
@@ -96,7 +97,22 @@ function Canvas({ navigator }: { navigator: Navigator }) {
       onResize={(size) => navigator.resize(size)}
     >
       {navigator.scene.value && <Minimap navigator={navigator} />}
+      <Whereabouts navigator={navigator} />
     </Surface>
+  );
+}
+
+/** Names the innermost group whose header has scrolled away. */
+function Whereabouts({ navigator }: { navigator: Navigator }) {
+  const top = toGraph(navigator.camera.value, { x: navigator.view.value.width / 2, y: 0 });
+  const group = navigator.scene.value?.figures.findLast(
+    ({ isOpen, x, y, width, height }) => isOpen && x < top.x && top.x < x + width && y < top.y && top.y < y + height,
+  );
+  if (!group?.box.parent) return null;
+  return (
+    <p class="qp-graph-whereabouts">
+      <b>{group.box.fullName}</b> {group.label.figure}
+    </p>
   );
 }
 

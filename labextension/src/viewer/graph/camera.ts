@@ -28,11 +28,12 @@ export function fitted(bounds: Rect, view: Size): Camera {
 
 /** As near to the point as leaves no needless blank beside the graph. */
 export function centred(point: Point, scale: number, bounds: Rect, view: Size): Camera {
-  const along = (at: number, length: number, window: number) => {
+  const along = (at: number, length: number, window: number, blank: number) => {
     const spare = window - length * scale;
-    return spare > 0 ? spare / 2 : Math.max(spare - MARGIN, Math.min(MARGIN, window / 2 - at * scale));
+    return spare > 2 * blank ? spare / 2 : Math.max(spare - blank, Math.min(blank, window / 2 - at * scale));
   };
-  return { x: along(point.x, bounds.width, view.width), y: along(point.y, bounds.height, view.height), scale };
+  const x = along(point.x, bounds.width, view.width, view.width / 6);
+  return { x, y: along(point.y, bounds.height, view.height, MARGIN), scale };
 }
 
 /** Some of the graph always stays in view. */

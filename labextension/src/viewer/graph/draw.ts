@@ -25,7 +25,7 @@ export interface Picture {
 }
 
 /** The least scales at which each is drawn. */
-const DETAIL = { outlines: 0.16, titles: 0.3, figures: 0.5 };
+const DETAIL = { outlines: 0.16, titles: 0.24, figures: 0.5 };
 const MATCH = "#cc79a7";
 const FADE = 0.78;
 

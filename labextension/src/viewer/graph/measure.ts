@@ -34,7 +34,7 @@ export const detailWidth = ruler(`400 ${DETAIL_SIZE}px ${FONT}`);
 export function sizeOf(box: Box, label: Label, isOpen: boolean): { width: number; height: number } {
   const spaced = (text: string) => (text ? SPACE + detailWidth(text) : 0);
   const first = (isGroup(box) ? ARROW : 0) + titleWidth(label.title) + spaced(label.name);
-  const second = detailWidth(label.figure) + spaced(label.aside);
+  const second = detailWidth(label.figure) + (label.aside ? SPACE + spaced(label.aside) : 0);
   const text = isOpen ? first + SPACE + spaced(label.figure) : Math.max(first, second, detailWidth(label.warning));
   const lines = 1 + (second ? 1 : 0) + (label.warning ? 1 : 0);
   return { width: Math.ceil(Math.max(text, 40) + 2 * INSET + 2), height: lines * LINE + (isGroup(box) ? 16 : 10) };

@@ -9,7 +9,7 @@ import { colour } from "./colours";
 import type { Picture } from "./draw";
 import type { LayoutClient } from "./layout/client";
 import { HEADER } from "./layout/level";
-import { hottestBox, openingGroups } from "./opening";
+import { hottestBox, hottestSpot, openingGroups } from "./opening";
 import { type Figure, Scene } from "./scene";
 import type { Subject } from "./subject";
 import { type Box, isGroup, lineage, stepsIn, type Tree } from "./tree";
@@ -145,12 +145,12 @@ export class Navigator {
   }
 
   expandAll(): void {
-    this.aim = (scene) => this.centre(scene, this.cursor.value ?? this.hottest());
+    this.aim = (scene) => this.centre(scene, this.cursor.value ?? hottestSpot(scene));
     this.setOpen(this.subject.tree.value.boxes.filter(isGroup));
   }
 
   collapseAll(): void {
-    this.aim = (scene) => this.centre(scene, this.cursor.value ?? this.hottest());
+    this.aim = (scene) => this.centre(scene, this.cursor.value ?? hottestSpot(scene));
     this.setOpen([]);
   }
 
@@ -196,7 +196,7 @@ export class Navigator {
     if (!scene) return;
     batch(() => {
       if (this.aim) this.aim(scene);
-      else if (scene.tree !== this.scene.value?.tree) this.centre(scene, this.hottest());
+      else if (scene.tree !== this.scene.value?.tree) this.centre(scene, hottestSpot(scene));
       else this.holdStill(this.scene.value, scene);
       this.aim = null;
       this.scene.value = scene;

@@ -74,8 +74,11 @@ export function stepsIn(box: Box): Step[] {
   return boxes.flatMap(({ step }) => step ?? []);
 }
 
+/** `layers.3` is one scope. A list of modules is never called itself, and as a box it would tangle the graph. */
+const SCOPE = /[^.]+(\.\d+(?![^.]))?/g;
+
 const PATHS: Record<Grouping, (steps: Step[]) => (step: Step) => string[]> = {
-  module: () => (step) => (step.module ? step.module.split(".") : []),
+  module: () => (step) => step.module?.match(SCOPE) ?? [],
   processor: () => (step) => (step.device && !step.holder ? [step.device] : []),
   partition: byPartition,
   nothing: () => () => [],
