@@ -21,7 +21,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--shape",
         action="append",
-        type=_shape,
+        type=shape,
         metavar="NAME=SIZE",
         help="a dimension (batch_size=1) or a whole input (input=1x3x224x224); repeat for more",
     )
@@ -63,7 +63,7 @@ def _pair(text: str) -> tuple[str, str]:
     return key, value
 
 
-def _shape(text: str) -> tuple[str, int | tuple[int, ...]]:
+def shape(text: str) -> tuple[str, int | tuple[int, ...]]:
     name, value = _pair(text)
     if not re.fullmatch(r"\d+([x×,]\d+)*", value):
         raise argparse.ArgumentTypeError(f"{value!r} is not a size such as 128 or 1x3x224x224")

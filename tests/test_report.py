@@ -7,6 +7,7 @@ import pytest
 from qprof_jupyter import ProfileError
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.report import Report
+from qprof_jupyter.views.viewer.payload import REPORT_MIME
 from tests.profiles import basic_profile, capture_profile, cpu_profile, npu_profile
 
 TABLES = ["models", "calls", "runs", "events", "ops", "op_types", "communication", "phases"]
@@ -20,7 +21,11 @@ def test_every_kind_of_profile_has_every_table_and_shows(profile):
         table = getattr(report, name)
         assert {"model", "workload"} <= set(table)
         assert table.index.equals(pd.RangeIndex(len(table)))
-    assert set(report._repr_mimebundle_()) == {"text/plain", "text/html"}
+    assert set(report._repr_mimebundle_()) == {
+        "text/plain",
+        "text/html",
+        *([REPORT_MIME] if len(report.models) else []),
+    }
 
 
 def test_edits_never_reach_the_report():
@@ -58,10 +63,10 @@ def test_a_missing_folder_is_a_profile_error(writer, tmp_path):
         getattr(Report(npu_profile()), writer)(tmp_path / "absent" / "out")
 
 
-def test_showing_a_report_does_not_import_altair(pytestconfig):
+def test_printing_a_report_does_not_import_altair(pytestconfig):
     code = (
         "import sys; from qprof_jupyter import Report; from tests.profiles import npu_profile;"
-        "report = Report(npu_profile()); report._repr_mimebundle_(); report.chart(); print('altair' in sys.modules)"
+        "report = Report(npu_profile()); str(report); report.chart(); print('altair' in sys.modules)"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", code], cwd=pytestconfig.rootpath, text=True).strip() == "False"

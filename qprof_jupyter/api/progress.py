@@ -5,6 +5,7 @@ import html
 import sys
 import time
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from tqdm import tqdm
@@ -13,6 +14,8 @@ from qprof_jupyter.capture.worker import Progress
 
 DELAY_S = 1.5
 INTERVAL_S = 0.25  # drawing takes the CPU from what is being measured
+
+_listener: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 
 class _NotebookBar:
@@ -45,7 +48,20 @@ class _TerminalBar:
 
 
 @contextlib.contextmanager
+def redirected(progress: Progress) -> Iterator[None]:
+    """Have all work within report to `progress`, and show no bar of its own."""
+    token = _listener.set(progress)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextlib.contextmanager
 def progress_bar() -> Iterator[Progress]:
+    if listener := _listener.get():
+        yield listener
+        return
     bar: _NotebookBar | _TerminalBar | None = None
     due = time.monotonic() + DELAY_S
     shown_stage = ""

@@ -9,6 +9,10 @@ from qprof_jupyter.capture.worker import CPU
 from qprof_jupyter.core.errors import ProfileError
 
 
+def backend_names() -> list[str]:
+    return sorted(map(_short, ort.get_available_providers()), key=lambda name: name != "cpu")
+
+
 def providers_for(backend: str | None, options: Mapping[str, Any] | None) -> list[tuple[str, dict[str, str]]]:
     available = {_short(name): name for name in ort.get_available_providers()}
     provider = available.get(_short(backend or "cpu"))

@@ -6,6 +6,7 @@ import keyword
 import shlex
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -116,6 +117,7 @@ class ProfileMagics:
     def _profiling(self, arguments: argparse.Namespace) -> Iterator[None]:
         with _usage_errors():
             profiler = qp.Profiler(**flags.measuring_arguments(arguments))
+        import_module("qprof_jupyter.views.drawing.offline")  # Altair: wait for it now, not once the cell is done
         try:
             with profiler:
                 yield

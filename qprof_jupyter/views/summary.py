@@ -30,6 +30,7 @@ class Row:
     share: float = 0.0  # the length of the row's bar
     colour: str = GREY
     ops: tuple[str, ...] = ()  # that a click on the row selects
+    is_rest: bool = False  # the sum of all that was not listed
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def _section(results: Results, key: Key, top: int) -> Section:
         return static_section(results, key, model, top)
     facts = [
         _spread(model),
-        usage(model),
+        _usage(model),
         _work(model),
         _accounting(model),
         _warmup(model),
@@ -78,6 +79,12 @@ def _section(results: Results, key: Key, top: int) -> Section:
     return Section(label(key, results.models), _headline(model), tuple(filter(None, facts)), tuple(tables))
 
 
+def caption(results: Results, key: Key) -> str:
+    """The facts that the viewer's tiles leave out."""
+    model = rows_of(results.models, key).iloc[0]
+    return "\n".join(filter(None, (_usage(model), _accounting(model), _warmup(model), *_communication(results, key))))
+
+
 def static_section(results: Results, key: Key, model: "pd.Series[Any]", top: int) -> Section:
     types, modules = rows_of(results.op_types, key), _telling(rows_of(results.modules, key), top)
     nodes = results.nodes[results.nodes["model"] == key.model]
@@ -85,7 +92,7 @@ def static_section(results: Results, key: Key, model: "pd.Series[Any]", top: int
     gaps = f"The MACs of {units.counted(unknown, 'node')} are unknown, and left out of the sums" if unknown else ""
     groups = (("MACs by op type", types.head(top), "op_type"), ("MACs by module", modules, "module"))
     tables = [_macs_table(title, table, by, nodes["macs"].sum()) for title, table, by in groups if len(table)]
-    facts = tuple(filter(None, (_work(model), usage(model), gaps)))
+    facts = tuple(filter(None, (_work(model), _usage(model), gaps)))
     return Section(label(key, results.models), f"{units.counted(len(nodes), 'node')}, not run", facts, tuple(tables))
 
 
@@ -124,7 +131,7 @@ def _spread(model: "pd.Series[Any]") -> str:
     return f"Median of {sample} · mean {mean} ± {std} · p95 {p95} · {units.quantity(model['throughput_per_s'])} per s"
 
 
-def usage(model: "pd.Series[Any]") -> str:
+def _usage(model: "pd.Series[Any]") -> str:
     wording: _Wording = {
         "calls": lambda calls: units.counted(calls, "call"),
         "share": lambda share: f"{units.percent(share)} of the cell",
@@ -231,11 +238,12 @@ def _cost_table(title: str, level: Level, table: pd.DataFrame, labels: tuple[str
     ]
     if len(table) > top:
         rest = table[[tally, *columns, "share"]].iloc[top:]
-        rows.append(row((f"{len(rest):,} more", *[""] * (len(labels) - 1)), rest.sum(min_count=1), GREY))
+        names = (f"{len(rest):,} more", *[""] * (len(labels) - 1))
+        rows.append(replace(row(names, rest.sum(min_count=1), GREY), is_rest=True))
 
-    caption = "; ".join(f"{level.name(column)} {level.basis(column)}" for column in columns)
+    bases = "; ".join(f"{level.name(column)} {level.basis(column)}" for column in columns)
     header = Row(tuple(name.replace("_", " ") for name in labels), (tally, *map(level.name, columns), "share"))
-    return Table(title + level.place, f"{level.scope}; {caption}", header, tuple(rows))
+    return Table(title + level.place, f"{level.scope}; {bases}", header, tuple(rows))
 
 
 def phase_table(results: Results, key: Key | None = None) -> Table | None:

@@ -5,6 +5,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser import driver
 
+NOTEBOOKS_OWN = "/notebook_core."  # Notebook 7.7 throws while it starts, with or without this extension
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -19,7 +21,7 @@ def page(browser):
     context = browser.new_context(viewport={"width": 1300, "height": 850})
     page, problems = context.new_page(), []
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("pageerror", lambda error: NOTEBOOKS_OWN in error.stack or problems.append(str(error)))
 
     def is_remote(url):
         return url.startswith("http") and not url.startswith("http://127.0.0.1:")

@@ -28,7 +28,10 @@ def tiles(*items: Tile) -> Block:
 
 
 def sheet(table: Table) -> Block:
-    rows = [{"cells": row.labels + row.figures, "share": row.share, "ops": row.ops} for row in table.rows]
+    rows = [
+        {"cells": row.labels + row.figures, "share": None if row.is_rest else row.share, "ops": row.ops}
+        for row in table.rows
+    ]
     header = table.header
     layout = {"header": header.labels + header.figures, "first_figure": len(header.labels)}
     return {"sheet": {"title": table.title, "caption": table.caption, "rows": rows, **layout}}

@@ -31,7 +31,7 @@ def _latency(model: "pd.Series[Any]") -> Tile | None:
         return None
     sample = units.counted(model["steady"], SOURCES[model["latency_source"]])
     spread = f"± {units.duration(model['latency_std_us'])}, p95 {units.duration(model['latency_p95_us'])}"
-    detail = f"from {sample}" if model["steady"] == 1 else f"{spread}; median of {sample}"
+    detail = f"from {sample}" if model["steady"] == 1 else f"{spread}\nmedian of {sample}"
     return Tile("Latency", units.duration(model["latency_us"]), detail)
 
 
@@ -52,7 +52,7 @@ def _costliest(level: Level | None) -> Tile | None:
     if level is None or pd.isna((top := level.op_types.iloc[0])["share"]):
         return None
     cost = "op time" if level.share_basis == "time" else level.name(level.cycles_column)
-    detail = f"{units.percent(top['share'])} of {cost}, in {units.counted(top['ops'], 'op')}"
+    detail = f"{units.percent(top['share'])} of {cost}\nin {units.counted(top['ops'], 'op')}"
     return Tile("Costliest op type", top["op_type"], detail)
 
 
@@ -70,7 +70,7 @@ def _work(model: "pd.Series[Any]") -> Tile | None:
         details.append(f"{units.percent(model['efficiency'])} of the roofline")
     if pd.notna(model["parameters"]):
         details.append(f"{units.quantity(model['parameters'])} parameters")
-    return Tile("MACs", units.quantity(model["macs"]), "; ".join(details))
+    return Tile("MACs", units.quantity(model["macs"]), "\n".join(details))
 
 
 def _memory(model: "pd.Series[Any]") -> Tile | None:

@@ -13,7 +13,7 @@ from qprof_jupyter.analysis.keys import Key, keys_of, label, rows_of
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.core.families import OTHER, family_of
 from qprof_jupyter.views.subject import choose_subject
-from qprof_jupyter.views.summary import usage
+from qprof_jupyter.views.summary import caption
 from qprof_jupyter.views.viewer.blocks import Page
 from qprof_jupyter.views.viewer.headline import headline
 from qprof_jupyter.views.viewer.pages import hardware_page, partitions_page, summary_page
@@ -89,7 +89,7 @@ def _workload(results: Results, key: Key, top: int) -> dict[str, Any]:
     subject = choose_subject(results, top, key.model, key.workload)
     return {
         "title": label(key, results.models),
-        "caption": usage(model),
+        "caption": caption(results, key),
         "clock_mhz": float(model["clock_mhz"]),
         "scope": "in the whole capture" if model["scope"] == "capture" else "per inference",
         "tiles": [tile._asdict() for tile in headline(results, key, subject.level)],

@@ -173,7 +173,7 @@ export type Block = { chart: Spec } | { sheet: Sheet } | { tiles: Tile[] };
 export interface Workload {
   title: string;
   model: Model;
-  /** One line on the inputs and settings. */
+  /** A few lines on the inputs, the settings and what the ops do not explain. */
   caption: string;
   clock_mhz: Maybe<number>;
   /** "per inference" or "in the whole capture". */

@@ -3,7 +3,7 @@
  * compiled, and it can neither load a URL nor add anything to the page.
  */
 
-import { loader, parse, View } from "vega";
+import { Error as ERRORS_ONLY, loader, logger, parse, View } from "vega";
 import { expressionInterpreter } from "vega-interpreter";
 import { type Config, compile, type TopLevelSpec } from "vega-lite";
 import { Handler } from "vega-tooltip";
@@ -14,7 +14,7 @@ const refuse = () => Promise.reject(new Error("Charts load nothing from outside 
 const offline = Object.assign(loader(), { load: refuse, sanitize: refuse });
 
 export async function drawChart(element: HTMLElement, spec: Spec, theme: Theme): Promise<View> {
-  const compiled = compile(withoutInputs(spec), { config: configFor(theme) }).spec;
+  const compiled = compile(withoutInputs(spec), { config: configFor(theme), logger: logger(ERRORS_ONLY) }).spec;
   const view = new View(parse({ ...compiled, background: "transparent" }, undefined, { ast: true }), {
     container: element,
     renderer: "svg",

@@ -11,8 +11,8 @@ export function Summary() {
   const rest = findings.slice(TOP_FINDINGS);
   return (
     <div class="qp-page">
-      <p class="qp-muted">{caption}</p>
       <Tiles tiles={tiles} />
+      <p class="qp-muted qp-caption">{caption}</p>
       <Findings findings={findings.slice(0, TOP_FINDINGS)} />
       {rest.length > 0 && (
         <details>

@@ -1,0 +1,41 @@
+from playwright.sync_api import expect
+
+import qprof_jupyter as qp
+from tests.models import decoder, generate, mlp, mlp_feed, session
+
+HOSTILE = '</script><img src=x onerror="window.ran=1">\'卷积<!--'
+
+
+def tabs(page):
+    return page.get_by_role("tab").all_inner_texts()
+
+
+def test_tabs_with_no_data_are_left_out(show):
+    assert tabs(show(qp.load(qp.examples.mobilenet_v2()))) == ["Summary", "Graph"]
+    assert "Operators" not in tabs(show(qp.profile(mlp(), mlp_feed(), level="basic", runs=2)))
+
+
+def test_names_stay_text_on_every_tab(show, open_tab):
+    model = mlp()
+    model.graph.name = model.graph.node[0].name = HOSTILE
+    page = show(qp.profile(model, mlp_feed(), runs=2))
+    expect(page.locator(".qp-sheet").first).to_contain_text(HOSTILE)
+    assert tabs(page) == ["Summary", "Operators", "Graph", "Timeline", "Partitions", "Hardware"]
+    for name in tabs(page):
+        open_tab(page, name)
+    assert page.locator("img").count() == 0 and page.evaluate("window.ran") is None
+
+
+def test_the_keyboard_moves_between_tabs(show):
+    page = show(qp.profile(mlp(), mlp_feed(), runs=2))
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Operators")
+
+
+def test_the_chooser_turns_to_another_workload(show):
+    with qp.Profiler(runs=2) as profiler:
+        generate(session(decoder()), prompt=12, steps=30)
+    page = show(profiler.report())
+    page.get_by_label("Model").select_option(label="decoder · prefill")
+    expect(page.get_by_role("tabpanel")).to_contain_text("input_ids 1×12")
