@@ -1,11 +1,17 @@
 import itertools
+import re
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser import driver
 
-NOTEBOOKS_OWN = "/notebook_core."  # Notebook 7.7 throws while it starts, with or without this extension
+# Notebook 7.7 throws while it starts, and JupyterLab when it opens a notebook with no kernel, even without us.
+JUPYTERS_OWN = re.compile(r"/static/(lab|notebook)/|/@jupyter-widgets/")
+
+
+def is_ours(error):
+    return "/qprof-jupyter/" in error.stack or not JUPYTERS_OWN.search(error.stack)
 
 
 @pytest.fixture(scope="package")
@@ -21,7 +27,7 @@ def page(browser):
     context = browser.new_context(viewport={"width": 1300, "height": 850})
     page, problems = context.new_page(), []
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", lambda error: NOTEBOOKS_OWN in error.stack or problems.append(str(error)))
+    page.on("pageerror", lambda error: is_ours(error) and problems.append(str(error)))
 
     def is_remote(url):
         return url.startswith("http") and not url.startswith("http://127.0.0.1:")

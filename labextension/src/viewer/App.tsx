@@ -151,9 +151,7 @@ function Footer() {
           ))}
         </ul>
       )}
-      <p>
-        {about} {omitted}
-      </p>
+      <p>{[about, omitted].filter(Boolean).join(" · ")}</p>
     </footer>
   );
 }

@@ -55,7 +55,10 @@ export function mountChart(element: HTMLElement, spec: Spec): Viewer {
 function frame(element: HTMLElement, className: string) {
   const root = Object.assign(document.createElement("div"), { className: `qp ${className}` });
   // Typing here must not trigger a notebook's shortcuts, such as the one that deletes the cell.
-  root.dataset.lmSuppressShortcuts = "true";
+  root.addEventListener("keydown", (event) => {
+    const runsOrSaves = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
+    if (!runsOrSaves) event.stopPropagation();
+  });
   element.replaceChildren(Object.assign(document.createElement("style"), { textContent: styles }), root);
   const [theme, stopWatching] = watchTheme();
   const stopPainting = effect(() => {

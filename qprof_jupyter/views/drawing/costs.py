@@ -59,7 +59,7 @@ def _distribution(subject: Subject, level: Level, table: pd.DataFrame, by: str) 
 
     shown = {kind: colour for kind, colour in (colours | {OTHER_TYPES: GREY}).items() if kind in set(bars["op_type"])}
     scale = alt.Scale(domain=list(shown), range=list(shown.values()))
-    colour = alt.Color("op_type:N", scale=scale, legend=alt.Legend(title="op type") if by == "op" else None)
+    colour = alt.Color("op_type:N", scale=scale, legend=alt.Legend(title="op type")) if by == "op" else alt.value(BLUE)
     heading = _heading(subject, level, f"{level.name(column).capitalize()} by {by.replace('_', ' ')}")
     return labelled_bars(bars.assign(value=values, text=texts), axis, colour, heading)
 

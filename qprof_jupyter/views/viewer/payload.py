@@ -133,10 +133,10 @@ def _omitted(budget: Budget) -> str:
 def _about(metadata: Any) -> str:
     machine = metadata.get("machine", {})
     parts = [
-        metadata.get("format"),
+        metadata.get("format") != "qprof" and metadata.get("format"),
         metadata.get("source"),
         machine and f"{machine['cpu']}, {machine['cores']} cores",
         machine and f"ONNX Runtime {machine['onnxruntime']}",
         metadata.get("date", "")[:10],
     ]
-    return " · ".join(filter(None, parts)) + "."
+    return " · ".join(filter(None, parts))

@@ -24,6 +24,7 @@ export const quantity = scaled(powers(["", "k", "M", "G", "T"]));
 export const size = scaled(powers(["B", "kB", "MB", "GB", "TB"]));
 
 export function percent(share: Maybe<number> | undefined): string {
+  if (share && share > 0 && share < 0.0005) return "<0.1 %";
   return share == null || !Number.isFinite(share) ? MISSING : `${(100 * share).toFixed(1)} %`;
 }
 
