@@ -1,6 +1,7 @@
 """How soon the Graph tab draws a model, beside Netron in the same browser, and how fast it then answers."""
 
 import logging
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -39,11 +40,12 @@ SLOWEST_MOVE = """async () => {
     return slowest;
 }"""
 
-SINCE_MODEL_WAS_FETCHED = """() => {
-    if (!document.body.classList.contains("default") || !document.querySelector(".graph-node")) return false;
+# Netron's page has no `eval`, which Playwright's `evaluate` needs, so this reports through the console.
+LOG_WHEN_NETRON_HAS_DRAWN = """requestAnimationFrame(function check() {
+    if (!document.querySelector("body.default .graph-node")) return requestAnimationFrame(check);
     const model = performance.getEntriesByType("resource").find((entry) => entry.name.includes("/data/"));
-    return performance.now() - model.responseEnd;
-}"""
+    setTimeout(() => console.log(`drawn ${performance.now() - model.responseEnd}`));
+})"""
 
 
 def new_page(browser):
@@ -70,10 +72,12 @@ def time_netron(browser, path):
     """Milliseconds from having the model's bytes to having drawn it. Its consent dialog comes before that."""
     host, port = address = netron.serve(str(path), address=("127.0.0.1", 0))
     page = new_page(browser)
+    page.add_init_script(LOG_WHEN_NETRON_HAS_DRAWN)
     try:
         page.goto(f"http://{host}:{port}/")
-        page.get_by_role("button", name="Accept").click(timeout=20_000)
-        return page.wait_for_function(SINCE_MODEL_WAS_FETCHED).json_value()
+        with page.expect_console_message(lambda message: message.text.startswith("drawn ")) as drawn:
+            page.get_by_role("button", name="Accept").click(timeout=20_000)
+        return float(drawn.value.text.split()[1])
     finally:
         page.close()
         netron.stop(address)
@@ -83,7 +87,7 @@ def measure(browser, name, folder):
     path = model_path(name)
     report = qp.profile(path, model_inputs(name), runs=3, warmup=1)
     first, expanded, move = time_viewer(browser, report.to_html(folder / f"{name}.html"))
-    peer = time_netron(browser, path)
+    peer = time_netron(browser, shutil.copy(path, folder))  # a download is a link, and Netron serves only files
     return {
         "Model": name,
         "Nodes": len(report.nodes),

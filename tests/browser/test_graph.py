@@ -121,6 +121,14 @@ def test_an_op_selected_in_another_tab_is_revealed(show, open_tab, layered):
     expect(GraphTab(page, open_tab(page, "Graph")).status).to_contain_text(name)
 
 
+def test_the_graph_is_as_it_was_left_after_a_visit_to_another_tab(graph, open_tab, layered):
+    tab = graph(layered)
+    tab.click("Expand all")
+    open_tab(tab.page, "Summary")
+    open_tab(tab.page, "Graph")
+    assert tab.texts().count("Erf") == 30
+
+
 def test_the_keyboard_follows_edges_and_opens_groups(graph, layered):
     tab = graph(layered)
     tab.find("/layer.3/Erf")

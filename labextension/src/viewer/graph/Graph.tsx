@@ -4,11 +4,12 @@
  */
 
 import { useCallback, useLayoutEffect, useMemo } from "preact/hooks";
+import type { Workload } from "../data/types";
 import { useBusy } from "../parts/busy";
 import { Legend } from "../parts/controls";
 import type { Pen } from "../parts/pen";
 import { type Point, type Size, Surface } from "../parts/Surface";
-import { useStore } from "../store";
+import { type Store, useStore } from "../store";
 import { toGraph } from "./camera";
 import { drawScene } from "./draw";
 import { GraphActions, GraphToolbar } from "./GraphToolbar";
@@ -25,9 +26,20 @@ const HELP =
   "Graph. Arrows move the selection, Enter opens or closes a group, and Backspace selects the group around. " +
   "Shift and arrows pan; plus and minus zoom.";
 
+const visits = new WeakMap<Store, { workload: Workload; navigator: Navigator }>();
+
+/** The graph is as the user left it when they come back from another tab. */
+function navigatorOf(store: Store): Navigator {
+  const workload = store.workload.peek();
+  if (visits.get(store)?.workload !== workload) {
+    visits.set(store, { workload, navigator: new Navigator(store, new Subject(store)) });
+  }
+  return visits.get(store)!.navigator;
+}
+
 export function Graph() {
   const store = useStore();
-  const navigator = useMemo(() => new Navigator(store, new Subject(store)), [store]);
+  const navigator = useMemo(() => navigatorOf(store), [store]);
   useLayoutEffect(() => navigator.start(new LayoutClient()), [navigator]);
   useBusy(navigator.isBusy.value);
   const colouring = navigator.colouring.value;

@@ -3,6 +3,7 @@
 import { useSignalEffect } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { centred, isInView, toGraph, toScreen } from "./camera";
+import { mix } from "./colours";
 import type { Navigator } from "./navigator";
 
 const SIZE = { width: 128, height: 640 };
@@ -42,10 +43,11 @@ function paint(context: CanvasRenderingContext2D, navigator: Navigator): void {
   const [across, down] = [SIZE.width / scene.bounds.width, SIZE.height / scene.bounds.height];
   const cards = scene.figures.filter((figure) => !figure.isOpen);
   const ranked = cards.map((figure) => ({ figure, share: costs.on(scale, figure.box)?.share ?? 0 }));
+  const unknown = mix(theme.border, theme.muted, 0.4);
   context.reset();
   for (const { figure } of ranked.sort((a, b) => a.share - b.share)) {
     const isMarked = selected.has(figure) || matches.has(figure);
-    context.fillStyle = isMarked ? theme.accent : (colouring.colours[figure.index] ?? theme.muted);
+    context.fillStyle = isMarked ? theme.accent : (colouring.colours[figure.index] ?? unknown);
     const [width, height] = [Math.max(4, figure.width * across), Math.max(2, figure.height * down)];
     context.fillRect(figure.x * across, figure.y * down, width, height);
   }

@@ -66,7 +66,7 @@ class Painter {
     const { x, y, width, height } = toScreen(this.camera, figure);
     const tint = this.picture.colouring.colours[figure.index] ?? this.theme.muted;
     const radius = this.scale < DETAIL.outlines ? 0 : 9 * this.scale;
-    this.pen.box(x, y, width, height, { fill: tint, opacity: 0.05 }, radius);
+    this.pen.box(x, y, width, height, { fill: tint, opacity: 0.03 }, radius);
     if (height > 12) this.pen.box(x, y, width, height, { stroke: tint, opacity: 0.45 }, radius);
   }
 

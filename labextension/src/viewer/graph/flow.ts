@@ -148,7 +148,9 @@ function isWithin(step: Step, holder: Step): boolean {
 
 /** An op that the runtime inserted has no module. It is drawn in that of the op that it follows, or else feeds. */
 function joinNeighbours(steps: Step[]): void {
-  const loose = steps.filter((step) => step.kind === "step" && step.module === null);
+  const holders = new Set(steps.map((step) => step.holder));
+  const spansModules = (step: Step) => holders.has(step) || step.family === "Partition";
+  const loose = steps.filter((step) => step.kind === "step" && step.module === null && !spansModules(step));
   for (const step of loose) step.module = step.reads.find(({ from }) => from.module !== null)?.from.module ?? null;
   for (const step of loose.reverse())
     step.module ??= step.feeds.find(({ to }) => to.module !== null)?.to.module ?? null;

@@ -4,7 +4,7 @@ import type { Maybe } from "../data/types";
 import { count, percent } from "../data/units";
 import { type Costs, costText, type Scale } from "./cost";
 import type { Step } from "./flow";
-import { type Box, isGroup } from "./tree";
+import { type Box, isGroup, stepsIn } from "./tree";
 
 export interface Label {
   title: string;
@@ -34,7 +34,7 @@ export function labelOf(box: Box, { costs, scale, fullNames }: Wording): Label {
   const marked = cost && costs.isShared(box) ? `fused: ${figure}` : figure;
   if (step?.kind !== "step") {
     const title = keepEnd(fullNames ? box.fullName : box.name, fullNames ? FULL_NAME : 2 * SHORT_NAME);
-    return { title, name: "", figure: marked, aside: step ? "" : sizeText(box), warning: "" };
+    return { title, name: "", figure: marked, aside: step ? "" : sizeText(box), warning: fallbacksText(box) };
   }
   const weights = step.constants.filter((shape) => shape.includes("×"));
   return {
@@ -51,7 +51,7 @@ export function describe(box: Box, { costs, scale }: Wording): string[] {
   const figures = costs.all(box, scale).map((cost) => {
     return `${cost.scale.name}${cost.scale.isEmulated ? " (emulated)" : ""}: ${costText(cost)}`;
   });
-  if (!step) return [box.fullName, sizeText(box), ...figures];
+  if (!step) return [box.fullName, sizeText(box), ...figures, fallbacksText(box)].filter(Boolean);
   const shapes = (heading: string, list: Maybe<string>[]) =>
     list.some(Boolean) && `${heading}: ${list.map((shape) => shape ?? "?").join(", ")}`;
   const lines = [
@@ -75,6 +75,11 @@ export function describe(box: Box, { costs, scale }: Wording): string[] {
 
 const reasonOf = (step: Step) => step.fallback?.reason ?? "no reason was recorded";
 
+function fallbacksText(box: Box): string {
+  const refused = stepsIn(box).filter((step) => step.fallback);
+  return refused.length ? `⚠ ${count(refused.length)} left on the CPU` : "";
+}
+
 function sizeText(box: Box): string {
   const size = box.size - (box.step ? 1 : 0);
   return `${count(size)} ${size === 1 ? "node" : "nodes"}`;
@@ -82,6 +87,7 @@ function sizeText(box: Box): string {
 
 /** The part of its module that the groups around it do not show, or else a name that says more than its type. */
 function shortName(box: Box, step: Step): string {
+  if (step.family === "Partition") return step.name;
   const outer = box.parent?.step ? "" : (box.parent?.fullName ?? "");
   const module = (step.node ?? step.op)?.module ?? "";
   if (module.startsWith(`${outer}.`)) return module.slice(outer.length + 1);

@@ -41,7 +41,10 @@ export class Navigator {
 
   private readonly ownPick = computed(() => {
     const picked = this.picked.value;
-    return picked?.ops === this.store.selection.value && picked.tree === this.subject.tree.value ? picked.box : null;
+    if (picked?.tree !== this.subject.tree.value) return null;
+    const [{ box, ops }, selected] = [picked, this.store.selected.value];
+    const hasSameOps = ops.length === selected.size && ops.every((op) => selected.has(op));
+    return hasSameOps && this.store.node.value === (box.step?.node?.node ?? null) ? box : null;
   });
   readonly cursor = computed(() => this.ownPick.value ?? this.subject.selected.value[0] ?? null);
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { ModelNode, Op, RunNode, Tensor } from "../data/types";
+import type { Fallback, ModelNode, Op, RunNode, Tensor } from "../data/types";
 import { Costs, scalesOf } from "./cost";
 import { optimizedFlow, originalFlow, type Step } from "./flow";
 import { labelOf } from "./labels";
@@ -25,7 +25,11 @@ const op = (name: string, share: number, more = {}) =>
 const tensor = (name: string, role: Tensor["role"]) => [name, { tensor: name, role, shape: "2×3" } as Tensor] as const;
 const TENSORS = new Map([tensor("x", "input"), tensor("w", "constant")]);
 
-function view(rows: { nodes?: ModelNode[]; graph?: RunNode[] }, ops: Op[] = [], grouping: Grouping = "module") {
+function view(
+  rows: { nodes?: ModelNode[]; graph?: RunNode[]; fallbacks?: Fallback[] },
+  ops: Op[] = [],
+  grouping: Grouping = "module",
+) {
   const model = { name: "", nodes: [], graph: [], fallbacks: [], ...rows };
   const steps = (rows.nodes ? originalFlow : optimizedFlow)(model, new Map(ops.map((op) => [op.op, op])), TENSORS);
   const tree = buildTree(steps, grouping);
@@ -104,10 +108,22 @@ test("an inserted op joins its neighbour's group", () => {
   expect(outline(view({ graph }, [op("a", 1, { module: "m" })]).tree.root)).toBe("(x m(in a out))");
 });
 
+test("a partition's time goes to no neighbour's module", () => {
+  const graph = [ran("a", ["x"]), ran("p", ["a"], { family: "Partition" })];
+  expect(outline(view({ graph }, [op("p", 0.9), op("a", 0.1, { module: "m" })]).tree.root)).toBe("(x a p)");
+});
+
+test("a node left on the CPU gives its reason, and marks the group around it", () => {
+  const nodes = [node("a", "m", ["x"]), node("b", "m", ["a"])];
+  const { box, costs } = view({ nodes, fallbacks: [{ node: "b", reason: "No Erf" } as Fallback] });
+  const warning = (name: string) => labelOf(box(name), { costs, scale: null, fullNames: false }).warning;
+  expect(["a", "b", "m"].map(warning)).toEqual(["", "⚠ No Erf", "⚠ 1 left on the CPU"]);
+});
+
 test("ops in no partition are grouped by runs on a device", () => {
   const graph = [ran("a", ["x"]), ran("b", ["a"]), ran("c", ["b"])];
   const ops = [op("a", 0.2, { device: "CPU" }), op("b", 0.4, { device: "GPU" }), op("c", 0.4, { device: "CPU" })];
-  expect(outline(view({ graph }, ops, "partition").tree.root)).toBe("(x CPU run 1(a) GPU run 2(b) CPU run 3(c))");
+  expect(outline(view({ graph }, ops, "partition").tree.root)).toBe("(x CPU run 1(a) GPU run 1(b) CPU run 2(c))");
 });
 
 test("a large graph opens down to its hottest op and no further", () => {

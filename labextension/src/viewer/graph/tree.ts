@@ -88,12 +88,14 @@ const PATHS: Record<Grouping, (steps: Step[]) => (step: Step) => string[]> = {
 function byPartition(steps: Step[]): (step: Step) => string[] {
   const names = new Map<Step, string>();
   const holders = new Set(steps.map((step) => step.holder));
-  let [device, run]: [Maybe<string>, number] = [null, 0];
+  const runs = new Map<string, number>();
+  let device: Maybe<string> = null;
   for (const step of steps) {
     if (step.holder || !step.device) continue;
-    if (step.device !== device) [device, run] = [step.device, run + 1];
+    if (step.device !== device) runs.set(step.device, (runs.get(step.device) ?? 0) + 1);
+    device = step.device;
     if (holders.has(step) && step.family === "Partition") continue; // it is a box already
-    names.set(step, step.op?.partition ?? `${device} run ${run}`);
+    names.set(step, step.op?.partition ?? `${device} run ${runs.get(device)}`);
   }
   return (step) => (names.has(step) ? [names.get(step)!] : []);
 }
