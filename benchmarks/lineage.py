@@ -9,6 +9,7 @@ from pathlib import Path
 
 import onnx
 import onnx_tool
+import onnxruntime as ort
 
 import qprof_jupyter as qp
 from benchmarks.harness import print_table, seconds
@@ -43,9 +44,16 @@ def timed_profile(path, feed):
 
     assemble.read_graph, assemble.join_model = timing(read_graph), timing(join_model)
     try:
-        return qp.profile(path, feed, runs=2, warmup=1), sum(spent)
+        return qp.profile(path, feed, runs=2, warmup=1) if feed else qp.profile(unoptimized(path), runs=2), sum(spent)
     finally:
         assemble.read_graph, assemble.join_model = read_graph, join_model
+
+
+def unoptimized(path):
+    """The runtime's own optimiser takes minutes on the longest chain."""
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return ort.InferenceSession(path, options)
 
 
 def peer(path, feed):
@@ -60,10 +68,11 @@ def peer(path, feed):
 
 
 def chain(nodes, path):
-    block = '["/b{0}/fc/MatMul"] a{0} = MatMul(t{0}, w) ["/b{0}/fc/Add"] b{0} = Add(a{0}, c) '
+    block = '["/b{0}/fc/MatMul"] a{0} = MatMul(t{0}, w{0}) ["/b{0}/fc/Add"] b{0} = Add(a{0}, t{0}) '
     block += '["/b{0}/act/Relu"] r{0} = Relu(b{0}) ["/b{0}/Sub"] t{1} = Sub(r{0}, t{0}) '
     body = "".join(block.format(n, n + 1) for n in range(nodes // 4))
-    onnx.save(build(f"g (float[1, 4] t0) => (float[1, 4] t{nodes // 4}) {{ {body} }}", w=(4, 4), c=(4,)), path)
+    weights = {f"w{n}": (4, 4) for n in range(nodes // 4)}
+    onnx.save(build(f"g (float[1, 4] t0) => (float[1, 4] t{nodes // 4}) {{ {body} }}", **weights), path)
     return path
 
 

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-_NEED_A_MODEL = ("level", "runs", "shape", "backend", "threads", "option", "inputs")
+_PASSED_ON = ("soc", "compile_only", "artifacts", "timeout")
+_NEED_A_MODEL = ("level", "runs", "shape", "backend", "threads", "option", "inputs", *_PASSED_ON)
 
 
 def add_measuring(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +29,10 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--backend", help="cpu, or an execution provider by short or full name")
     parser.add_argument("--threads", type=int, help="threads within an op")
     parser.add_argument("--option", action="append", type=_pair, metavar="KEY=VALUE", help="a provider option")
+    parser.add_argument("--soc", help="the Snapdragon to compile for, such as SM8750")
+    parser.add_argument("--compile-only", action="store_true", default=None, help="partition for the NPU; do not run")
+    parser.add_argument("--artifacts", metavar="FOLDER", help="keep the backend's raw files here")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="stop a backend that gets no further")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
@@ -37,12 +42,17 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 def profile_arguments(flags: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `qp.profile` that the measuring and model flags stand for."""
-    return measuring_arguments(flags) | {
-        "shapes": dict(flags.shape) if flags.shape else None,
-        "backend": flags.backend,
-        "threads": flags.threads,
-        "options": dict(flags.option) if flags.option else None,
-    }
+    given = {name: value for name in _PASSED_ON if (value := getattr(flags, name)) is not None}
+    return (
+        measuring_arguments(flags)
+        | given
+        | {
+            "shapes": dict(flags.shape) if flags.shape else None,
+            "backend": flags.backend,
+            "threads": flags.threads,
+            "options": dict(flags.option) if flags.option else None,
+        }
+    )
 
 
 def measuring_arguments(flags: argparse.Namespace) -> dict[str, Any]:
@@ -53,7 +63,7 @@ def measuring_arguments(flags: argparse.Namespace) -> dict[str, Any]:
 
 def needing_a_model(flags: argparse.Namespace) -> list[str]:
     """The given flags that mean nothing for a profile that is already recorded."""
-    return [f"--{name}" for name in _NEED_A_MODEL if getattr(flags, name, None) is not None]
+    return [f"--{name.replace('_', '-')}" for name in _NEED_A_MODEL if getattr(flags, name, None) is not None]
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ import ipywidgets as widgets
 from qprof_jupyter import flags
 from qprof_jupyter.api.profiling import profile
 from qprof_jupyter.api.progress import redirected
-from qprof_jupyter.capture.backends import backend_names
+from qprof_jupyter.capture.backends import backends
 from qprof_jupyter.capture.settings import LEVELS
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.report import Report
@@ -28,7 +28,7 @@ class ProfilerPanel(widgets.VBox):  # type: ignore[misc]
         nearby = sorted(str(path) for pattern in ("*.onnx", "*/*.onnx") for path in Path().glob(pattern))
         self.model = widgets.Combobox(os.fspath(model), options=nearby, description="Model", placeholder="model.onnx")
         self.shapes = widgets.Text(description="Shapes", placeholder="batch_size=1 sequence_length=128")
-        self.backend = widgets.Dropdown(options=backend_names(), description="Backend")
+        self.backend = widgets.Dropdown(options=backends()["backend"].tolist(), description="Backend")
         self.level = widgets.Dropdown(options=LEVELS, value="detailed", description="Level")
         self.destination = widgets.Text("report.html", description="Save as", tooltip=", ".join(_EXPORTS))
         self.run_button = widgets.Button(description="Run", button_style="primary")

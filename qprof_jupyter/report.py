@@ -45,7 +45,7 @@ class Report:
     @property
     def notes(self) -> list[str]:
         """What is missing or doubtful, and why."""
-        return list(self._results.notes)
+        return [*self._results.alerts, *self._results.notes]
 
     @property
     def models(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from qprof_jupyter.analysis.keys import KEYS, Key, keys_of, rows_of
 from qprof_jupyter.analysis.statistics import SPREAD, spread
+from qprof_jupyter.core.emulated import EMULATED
 
 ENOUGH_OBSERVED = 20  # steady calls; with fewer, a replay gives the better median
 
@@ -42,9 +43,11 @@ def model_table(models: pd.DataFrame, series: pd.DataFrame, calls: pd.DataFrame,
     latency = pd.DataFrame(summaries, columns=list(_SUMMARY), index=models.index).astype(_SUMMARY)
     totals = ops[~ops["nested"]].groupby(KEYS)[["time_us", "overhead_us"]].sum(min_count=1)
     totals = models[KEYS].join(totals, on=KEYS)
+    emulated = (models["basis"] == EMULATED) & latency["latency_us"].notna()
+    latency = latency.assign(latency_source=latency["latency_source"].mask(emulated, EMULATED))
     table = models.assign(
         **{name: latency[name] for name in _SUMMARY},
-        throughput_per_s=1e6 / latency["latency_us"].where(latency["latency_us"] > 0),
+        throughput_per_s=1e6 / latency["latency_us"].where((latency["latency_us"] > 0) & ~emulated),
         ops_us=totals["time_us"],
         overhead_us=totals["overhead_us"],
         unattributed_us=latency["latency_us"] - totals["time_us"],

@@ -40,7 +40,7 @@ def _gap(model: "pd.Series[Any]", ops: pd.DataFrame) -> str | None:
 
 
 def _few_inferences(model: "pd.Series[Any]", ops: pd.DataFrame) -> str | None:
-    if pd.isna(model["steady"]) or model["steady"] >= FEW_INFERENCES:
+    if pd.isna(model["steady"]) or model["basis"] == "emulated" or model["steady"] >= FEW_INFERENCES:
         return None
     count = "one inference" if model["steady"] == 1 else f"only {model['steady']} inferences"
     return f"The latency rests on {count}, so it may be far from typical. Record more runs."

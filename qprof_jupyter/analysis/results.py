@@ -4,8 +4,10 @@ from functools import cached_property
 
 import pandas as pd
 
+from qprof_jupyter.analysis.alerts import CPU, alerts, worst_split
 from qprof_jupyter.analysis.critical_path import with_critical
 from qprof_jupyter.analysis.efficiency import with_efficiency
+from qprof_jupyter.analysis.fallbacks import with_advice
 from qprof_jupyter.analysis.latency import latency_series, model_table, runs_table
 from qprof_jupyter.analysis.memory import liveness, with_arena
 from qprof_jupyter.analysis.modules import module_table, ops_or_nodes
@@ -89,9 +91,16 @@ class Results:
     def boundaries(self) -> pd.DataFrame:
         return boundary_table(self.nodes, self.profile.tensors)
 
-    @property
+    @cached_property
     def fallbacks(self) -> pd.DataFrame:
-        return self.profile.fallbacks
+        return with_advice(self.profile.fallbacks, self.nodes, self.profile.tensors)
+
+    @cached_property
+    def alerts(self) -> tuple[str, ...]:
+        """Notes that head the report."""
+        accelerated = self.profile.models["providers"].fillna(CPU).ne(CPU).any()
+        partitions = self.partitions if accelerated else self.nodes.head(0)
+        return tuple(alerts(self.profile.models, self.profile.ops, partitions))
 
     @property
     def peaks(self) -> pd.DataFrame:
@@ -119,7 +128,9 @@ class Results:
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.profile.notes, *derive_notes(self.models, self.ops))))
+        return tuple(
+            dict.fromkeys((*self.profile.notes, *worst_split(self.fallbacks), *derive_notes(self.models, self.ops)))
+        )
 
     @cached_property
     def _ops_and_path(self) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -33,11 +33,12 @@ def _times(ops: pd.DataFrame) -> pd.DataFrame:
     """Each top-level op's time, under every heading that applies to it."""
     time = ops["time_us"].mask(ops["nested"])
     inserted = ops["inserted"].fillna(False).astype(bool)
-    has_sources = ops["sources"].map(bool).astype(bool)
+    covers = ops["op"].isin(ops["parent"]) & (ops["op"] == ops["partition"])  # its inner ops answer for it
+    has_sources = ops["sources"].map(bool).astype(bool) | covers
     return ops[KEYS].assign(
         inserted=time.where(inserted),
         traced=time.where(inserted | has_sources),
-        costed=time.where(ops["macs"].notna()),
+        costed=time.where(ops["macs"].notna() | covers),
         rated=time.where(ops["ideal_us"].notna()),
         wasted=ops["wasted_us"].mask(ops["nested"]),
         emulated=(ops["time_basis"] == "emulated") | (ops["cycles_basis"] == "emulated"),

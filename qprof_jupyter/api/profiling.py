@@ -1,5 +1,6 @@
 """Profile a model, or whatever runs inside a block of code."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -7,8 +8,9 @@ from typing import Any, Self
 import onnxruntime as ort
 
 from qprof_jupyter.api.progress import progress_bar
+from qprof_jupyter.capture.artifacts import artifacts_folder
 from qprof_jupyter.capture.assemble import scratch_folder
-from qprof_jupyter.capture.direct import explain_failure, feeds_for, open_model, profile_model
+from qprof_jupyter.capture.direct import DEFAULT_TIMEOUT_S, Where, explain_failure, feeds_for, open_model, profile_model
 from qprof_jupyter.capture.inputs import Shapes
 from qprof_jupyter.capture.observer import Observer
 from qprof_jupyter.capture.ports import ports_of_session
@@ -69,6 +71,10 @@ def profile(
     warmup: int | None = None,
     threads: int | None = None,
     options: Mapping[str, Any] | None = None,
+    soc: str | None = None,
+    compile_only: bool = False,
+    artifacts: str | os.PathLike[str] | None = None,
+    timeout: float = DEFAULT_TIMEOUT_S,
     memory_hz: float = 200,
 ) -> Report:
     """Run a model and report where its time goes.
@@ -77,9 +83,20 @@ def profile(
     `inputs` is a feed dict or a list of them; without it
     they are generated from `shapes`, by dimension name (`{"batch_size": 1}`) or by input (`{"x": (1, 3, 224, 224)}`).
     Unless `runs` and `warmup` are given, runs fill a time budget and warm-up is detected.
+
+    `options` go to the backend. For `htp`, `soc` names the chipset and `compile_only` partitions with no run.
+    `artifacts` is a folder to keep the raw files in. A backend that gets no further for `timeout` seconds is stopped.
     """
+    where = Where(
+        backend or ("htp" if soc else None),
+        threads,
+        {**(options or {}), **({"soc": soc} if soc else {})},
+        compile_only,
+        None if artifacts is None else artifacts_folder(artifacts),
+        timeout,
+    )
     if isinstance(model, ort.InferenceSession):
-        if (backend, threads, options) != (None, None, None):
+        if where != Where():
             raise ProfileError("A session has its own backend, threads and options. To change them, pass the model.")
         return _profile_session(model, inputs, shapes, Profiler(level, runs=runs, warmup=warmup, memory_hz=memory_hz))
     settings = Settings(level, runs, warmup, memory_hz)
@@ -87,11 +104,7 @@ def profile(
         if is_torch_module(model):
             progress("Exporting to ONNX", 0)
             model, inputs = export(model, inputs, folder)
-        return Report(
-            profile_model(
-                open_model(model), inputs, shapes, settings, progress, backend=backend, threads=threads, options=options
-            )
-        )
+        return Report(profile_model(open_model(model), inputs, shapes, settings, where, progress))
 
 
 def _profile_session(session: Any, inputs: Any, shapes: Shapes | None, profiler: Profiler) -> Report:

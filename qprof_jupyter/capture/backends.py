@@ -1,28 +1,86 @@
-"""Choose execution providers by name."""
+"""Execution providers by name, and what each needs to be profiled."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from typing import Any
 
 import onnxruntime as ort
+import pandas as pd
 
-from qprof_jupyter.capture.worker import CPU
+from qprof_jupyter.capture import htp
+from qprof_jupyter.capture.worker import CPU, Request
+from qprof_jupyter.capture.worker.sessions import registered_plugins
+from qprof_jupyter.core.devices import device_of
 from qprof_jupyter.core.errors import ProfileError
 
 
-def backend_names() -> list[str]:
-    return sorted(map(_short, ort.get_available_providers()), key=lambda name: name != "cpu")
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    provider: str
+    install: str = ""
+    plugin: str | None = None  # the Python package that ships it as a plugin
+    behind: str | None = None  # the provider that takes what this one refuses, ahead of the CPU
+    tracing_options: Mapping[str, str] = field(default_factory=dict)
 
 
-def providers_for(backend: str | None, options: Mapping[str, Any] | None) -> list[tuple[str, dict[str, str]]]:
-    available = {_short(name): name for name in ort.get_available_providers()}
-    provider = available.get(_short(backend or "cpu"))
-    if provider is None:
-        raise ProfileError(
-            f"The backend {backend!r} is not available. This machine has: {', '.join(available)}. "
-            "Install an ONNX Runtime build or plugin that provides it."
-        )
-    chosen = (provider, {key: str(value) for key, value in (options or {}).items()})
-    return [chosen] if provider == CPU else [chosen, (CPU, {})]
+BACKENDS = (
+    Backend("cpu", CPU),
+    Backend("htp", htp.PROVIDER, 'pip install onnxruntime-qnn (the extra "qnn")', plugin="onnxruntime_qnn"),
+    Backend("cuda", "CUDAExecutionProvider", "pip install onnxruntime-gpu"),
+    Backend("tensorrt", "TensorrtExecutionProvider", "pip install onnxruntime-gpu", behind="CUDAExecutionProvider"),
+    Backend("openvino", "OpenVINOExecutionProvider", "pip install onnxruntime-openvino"),
+    Backend("coreml", "CoreMLExecutionProvider", "ONNX Runtime for macOS"),
+    Backend("directml", "DmlExecutionProvider", "pip install onnxruntime-directml"),
+    Backend(
+        "vitisai",
+        "VitisAIExecutionProvider",
+        "AMD's Ryzen AI software",
+        tracing_options={"ai_analyzer_profiling": "True", "ai_analyzer_visualization": "True"},
+    ),
+    Backend("cann", "CANNExecutionProvider", "pip install onnxruntime-cann"),
+)
+NOT_A_DEVICE = "AzureExecutionProvider"  # it calls a web service
+
+
+def backends() -> pd.DataFrame:
+    """The backends that this machine offers. Pass a `backend` or a `provider` to `qp.profile`."""
+    rows = [
+        (backend.name, backend.provider, device_of(backend.provider), backend.name == "htp" and htp.is_emulated())
+        for backend in _offered()
+    ]
+    return pd.DataFrame(rows, columns=["backend", "provider", "device", "emulated"])
+
+
+def find_backend(name: str | None, must_be_here: bool = True) -> Backend:
+    wanted, offered = _short(str(name or "cpu")), _offered()
+    known = [backend for backend in (*offered, *BACKENDS) if wanted in (backend.name, _short(backend.provider))]
+    if known and (known[0] in offered or not must_be_here):
+        return known[0]
+    remedy = f"Get it with {known[0].install}." if known else "Register its plugin, or install a build that has it."
+    here = ", ".join(backend.name for backend in offered)
+    raise ProfileError(f"The backend {name!r} is not available. This machine has: {here}. {remedy}")
+
+
+def on_backend(request: Request, backend: Backend, options: Mapping[str, Any]) -> Request:
+    if backend.provider == CPU:
+        if options:
+            raise ProfileError(f"The CPU takes no provider options, such as {next(iter(options))!r}. Choose a backend.")
+        return request
+    given = htp.provider_options(options) if backend.provider == htp.PROVIDER else options
+    chain = [(backend.provider, {key: str(value) for key, value in given.items()})]
+    chain += [(provider, {}) for provider in (backend.behind, CPU) if provider]
+    plugin = registered_plugins().get(backend.provider, backend.plugin)
+    plugins = {backend.provider: plugin} if plugin else {}
+    return replace(request, providers=chain, plugins=plugins, tracing_options=dict(backend.tracing_options))
+
+
+def _offered() -> list[Backend]:
+    present = [provider for provider in ort.get_available_providers() if provider != NOT_A_DEVICE]
+    listed = [b for b in BACKENDS if b.provider in present or (b.plugin and find_spec(b.plugin))]
+    others = [provider for provider in present if provider not in {backend.provider for backend in BACKENDS}]
+    return listed + [Backend(_short(provider), provider) for provider in others]
 
 
 def _short(name: str) -> str:

@@ -1,29 +1,37 @@
 """Profile a model that we run ourselves, rather than one seen in the user's code."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import onnxruntime as ort
 import pandas as pd
 
-from qprof_jupyter.capture import hooks, worker
+from qprof_jupyter.capture import hooks, htp, worker
+from qprof_jupyter.capture.artifacts import keep_artifacts
 from qprof_jupyter.capture.assemble import Measured, assemble, cpu_clock_mhz, describe, scratch_folder
-from qprof_jupyter.capture.backends import providers_for
-from qprof_jupyter.capture.inputs import Shapes, check_feeds, generate_feed, resolve_shapes
+from qprof_jupyter.capture.backends import Backend, find_backend, on_backend
+from qprof_jupyter.capture.child import measure_in_child
+from qprof_jupyter.capture.chipsets import find_chipset
+from qprof_jupyter.capture.inputs import Shapes, check_feeds, dimension_sizes, generate_feed, resolve_shapes
 from qprof_jupyter.capture.ports import Port, ports_of_graph, ports_of_session
 from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.values import shape_of
-from qprof_jupyter.capture.worker import Feed, Job, Progress
+from qprof_jupyter.capture.worker import Feed, Job, Progress, Request, Result
 from qprof_jupyter.core.arguments import whole_number
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
+from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
 from qprof_jupyter.core.workloads import Signature, find_workloads, size
+from qprof_jupyter.graph.shapes import Type
 from qprof_jupyter.graph.weightless import ModelData, external_files, is_ort_format, model_data, read_weightless
 
+DEFAULT_TIMEOUT_S = 900
 MAX_FEEDS = 25  # per workload; a longer list is thinned evenly by size
 
 
@@ -68,46 +76,91 @@ def feeds_for(ports: Sequence[Port], inputs: Any, shapes: Shapes | None) -> list
     return feeds
 
 
+@dataclass(frozen=True)
+class Where:
+    """What a model is to run on."""
+
+    backend: str | None = None
+    threads: int | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    compile_only: bool = False
+    artifacts: Path | None = None
+    timeout_s: float = DEFAULT_TIMEOUT_S
+
+
 def profile_model(
-    model: Model,
-    inputs: Any,
-    shapes: Shapes | None,
-    settings: Settings,
-    progress: Progress,
-    *,
-    backend: str | None,
-    threads: int | None,
-    options: Mapping[str, Any] | None,
+    model: Model, inputs: Any, shapes: Shapes | None, settings: Settings, where: Where, progress: Progress
 ) -> Profile:
-    threads = None if threads is None else whole_number("threads", threads, least=1)
-    providers = providers_for(backend, options)
-    feeds = feeds_for(model.ports, inputs, shapes)
+    backend = find_backend(where.backend)
+    jobs, described = (
+        ({}, {DEFAULT_WORKLOAD: None}) if where.compile_only else _jobs(feeds_for(model.ports, inputs, shapes))
+    )
+    request, chipset = _request(model, shapes, settings, where, backend)
+    run = _runner(backend, where, progress)
+    with scratch_folder() as folder, hooks.unobserved():
+        try:
+            result = run(replace(request, jobs=list(jobs.values())), folder)
+        except RUNTIME_ERRORS as error:
+            raise explain_failure(error, model.name, generated=inputs is None) from error
+        if result.providers[0] != backend.provider:
+            raise ProfileError(f"{backend.provider} did not start. Check that its drivers and libraries are installed.")
+        models = pd.DataFrame({"workload": list(described), "shapes": list(described.values())}).assign(
+            model=model.name, providers=", ".join(result.providers), threads=request.threads, scope="static"
+        )
+        if jobs:
+            calls = [len(series.latency_us) for series in result.timed or result.traced]
+            origin = "generated" if inputs is None else "given"
+            models = models.assign(inputs=origin, calls=calls, scope="inference", clock_mhz=cpu_clock_mhz())
+        phases = pd.DataFrame([{"model": model.name, "phase": "create session", "time_us": result.creation_us}])
+        metadata = describe(settings, result.machine, backend.provider) | _provider_metadata(request, chipset)
+        fixed = {
+            name: Type(None, shape) for name, shape in resolve_shapes(model.ports, shapes or {}, partial=True).items()
+        }
+        progress("Reading the trace", 0)
+        profile = assemble(
+            Profile(models, phases=phases, metadata=metadata),
+            Measured(result, folder, model.data, jobs, settings, run, fixed),
+        )
+        if where.artifacts:
+            keep_artifacts(folder, where.artifacts)
+        return profile
+
+
+def _jobs(feeds: list[Feed]) -> tuple[dict[str, Job], dict[str, str | None]]:
+    """Each workload's job, and its shapes in words."""
     signatures = [_signature(feed) for feed in feeds]
     workloads = find_workloads(Counter(signatures), signatures)
     jobs = {w.name: Job(_thinned([feed for feed in feeds if _signature(feed) in w.signatures])) for w in workloads}
-    request = replace(
-        settings.plan(), model=model.for_runtime, jobs=list(jobs.values()), providers=providers, threads=threads
-    )
-    with scratch_folder() as folder, hooks.unobserved():
-        try:
-            result = worker.measure(request, folder, progress)
-        except RUNTIME_ERRORS as error:
-            raise explain_failure(error, model.name, generated=inputs is None) from error
-        if result.providers[0] != providers[0][0]:
-            raise ProfileError(f"{providers[0][0]} did not start. Check that its drivers and libraries are installed.")
-        models = pd.DataFrame({"workload": list(jobs), "shapes": [w.shapes for w in workloads]}).assign(
-            model=model.name,
-            inputs="generated" if inputs is None else "given",
-            calls=[len(series.latency_us) for series in result.timed],
-            scope="inference",
-            clock_mhz=cpu_clock_mhz(),
-            providers=", ".join(result.providers),
-            threads=threads,
-        )
-        phases = pd.DataFrame([{"model": model.name, "phase": "create session", "time_us": result.creation_us}])
-        outline = Profile(models, phases=phases, metadata=describe(settings, result.machine, providers[0][0]))
-        progress("Reading the trace", 0)
-        return assemble(outline, Measured(result, folder, model.data, jobs, settings))
+    return jobs, {workload.name: workload.shapes for workload in workloads}
+
+
+def _request(
+    model: Model, shapes: Shapes | None, settings: Settings, where: Where, backend: Backend
+) -> tuple[Request, Any]:
+    """A request that lacks only its jobs, and the chipset that it compiles for."""
+    threads = None if where.threads is None else whole_number("threads", where.threads, least=1)
+    request = replace(settings.plan(), model=model.for_runtime, threads=threads)
+    if backend.provider != htp.PROVIDER:
+        if where.compile_only:
+            raise ProfileError("compile_only is for the backend htp. For a model's structure and MACs, use qp.load.")
+        return on_backend(request, backend, where.options), None
+    emulated, options = htp.is_emulated(), dict(where.options)
+    if emulated and "soc_model" not in options:
+        options.setdefault("soc", htp.EMULATED_SOC)
+    request = htp.for_htp(on_backend(request, backend, options), settings.level, emulated)
+    request = replace(request, dimensions=dimension_sizes(model.ports, shapes or {}))  # the compiler needs fixed shapes
+    return replace(request, time=False, probes=[]) if where.compile_only else request, options.get("soc")
+
+
+def _runner(backend: Backend, where: Where, progress: Progress) -> Callable[[Request, Path], Result]:
+    if backend.provider == worker.CPU:
+        return partial(worker.measure, progress=progress)
+    return partial(measure_in_child, progress=progress, timeout_s=where.timeout_s)
+
+
+def _provider_metadata(request: Request, soc: Any) -> dict[str, Any]:
+    options = {key: value for key, value in request.providers[0][1].items() if not re.search(r"[/\\]", value)}
+    return ({"options": options} if options else {}) | ({"chipset": find_chipset(soc)._asdict()} if soc else {})
 
 
 def explain_failure(error: Exception, model: str, generated: bool) -> ProfileError:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from qprof_jupyter.capture import runtime
+from qprof_jupyter.capture import htp, runtime
 from qprof_jupyter.capture.worker import describe_interface
 
 _OPTIONS = (
@@ -66,6 +66,10 @@ class Recipe:
     witnessed: bool = field(compare=False)
     options: Any = field(compare=False)
     options_owner: Any = field(compare=False)  # keeps shared initializers alive
+
+    @property
+    def on_htp(self) -> bool:
+        return self.providers[0][0] == htp.PROVIDER
 
     @classmethod
     def of(cls, session: Any, origin: Origin | None) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from qprof_jupyter.capture import hooks
+from qprof_jupyter.capture import hooks, htp
 from qprof_jupyter.capture.assemble import Measured, assemble, cpu_clock_mhz, describe, scratch_folder
 from qprof_jupyter.capture.call_log import OPENING_CALLS, Calls
 from qprof_jupyter.capture.observer import Creation, Observer
@@ -14,6 +14,7 @@ from qprof_jupyter.capture.samples import representatives
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.twin import NoTwin, Twin, is_random, job_of
 from qprof_jupyter.capture.worker import CPU, Progress, describe_machine
+from qprof_jupyter.core.emulated import as_emulated
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.core.workloads import Workload, find_workloads
@@ -84,10 +85,10 @@ def _matching_their_file(alike: list[_Model], kept_files: KeptFiles) -> list[_Mo
     try:
         twin = Twin.of(alike[0].recipe, kept_files)
         with scratch_folder() as folder:
-            result = twin.replay(samples, Settings("basic", runs=1, warmup=1).plan(), folder, lambda *_: None)
+            result = twin.replay(samples, Settings("basic", runs=1, warmup=1), folder, lambda *_: None)
     except (NoTwin, ProfileError):
         return []
-    checks = zip(sampled, samples, result.timed, strict=True)
+    checks = zip(sampled, samples, result.timed or result.traced, strict=True)
     return [model for model, sample, series in checks if twin.reproduces(sample, [series])]
 
 
@@ -124,7 +125,12 @@ def _replay_or_explain(
 def _replay(model: _Model, observed: Profile, kept_files: KeptFiles, settings: Settings, progress: Progress) -> Profile:
     calls, workloads = model.calls, _workloads(model.calls)
     queued = any(timing.queued for timing in calls.timings)
-    if settings.level == "basic" and not queued and settings.runs is None:
+    if (
+        settings.level == "basic"
+        and not queued
+        and settings.runs is None
+        and not (model.recipe and model.recipe.on_htp)
+    ):
         workloads = [workload for workload in workloads if workload.calls < ENOUGH_CALLS + (settings.warmup or 0)]
         if not workloads:
             return observed
@@ -136,7 +142,7 @@ def _replay(model: _Model, observed: Profile, kept_files: KeptFiles, settings: S
         raise NoTwin(reason)
     twin = Twin.of(model.recipe, kept_files)
     with scratch_folder() as folder:
-        result = twin.replay(list(chosen.values()), settings.plan(), folder, progress)
+        result = twin.replay(list(chosen.values()), settings, folder, progress)
         for index, samples in enumerate(chosen.values()):
             series = [part[index] for part in (result.traced, result.timed) if part]
             if not twin.reproduces(samples, series):
@@ -174,7 +180,8 @@ def _observed(model: _Model, settings: Settings, origin_ns: int, elapsed_ns: int
     if calls.time_ns.total() > 1.2 * calls.busy_ns:
         notes.append(f"Calls to {model.name} overlapped, so each includes waiting for others. Ops were replayed alone.")
     timings = _timings(calls, workloads, settings, origin_ns).assign(model=model.name)
-    return Profile(pd.DataFrame(rows), timings, phases=_phases(model.name, model.creations), notes=tuple(notes))
+    profile = Profile(pd.DataFrame(rows), timings, phases=_phases(model.name, model.creations), notes=tuple(notes))
+    return as_emulated(profile) if recipe and recipe.on_htp and htp.is_emulated() else profile
 
 
 def _timings(calls: Calls, workloads: Sequence[Workload], settings: Settings, origin_ns: int) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Replay sampled calls on a private copy of a user's session, and prove that it is a true copy."""
 
+import contextlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,10 +10,12 @@ from typing import Any
 import numpy as np
 import psutil
 
-from qprof_jupyter.capture import runtime, worker
+from qprof_jupyter.capture import htp, runtime, worker
+from qprof_jupyter.capture.artifacts import contained
 from qprof_jupyter.capture.recipe import FileVersion, Recipe
 from qprof_jupyter.capture.samples import Sample
-from qprof_jupyter.capture.worker import CPU, Digest, Job, Progress, Request, Result, Series
+from qprof_jupyter.capture.settings import Settings
+from qprof_jupyter.capture.worker import CPU, Digest, Job, Progress, Result, Series
 from qprof_jupyter.graph.weightless import ModelData, external_files, is_ort_format, read_weightless
 
 MEMORY_FACTOR = 2.0  # loading holds the weights once as read and once as packed for the kernels
@@ -26,7 +30,7 @@ _WRITING_ENTRIES = {
     "session.save_external_prepacked_constant_initializers": "0",
     "session.save_model_format": "ONNX",
 }
-_WRITING_OPTIONS = ("dump", "profiling_", "op_trace", "ai_analyzer_", "json_qnn_graph_dir")
+_WRITING_OPTIONS = re.compile(r"^dump_|_dump_|profiling_file|op_trace|json_qnn_graph_dir")
 
 
 class NoTwin(Exception):
@@ -57,10 +61,12 @@ class Twin:
         _check_weights(model, folder)
         return cls(recipe, model, config)
 
-    def replay(self, workloads: Sequence[Sequence[Sample]], plan: Request, folder: Path, progress: Progress) -> Result:
-        """Run `plan` with this twin's model and settings, and a job for each workload's samples."""
+    def replay(
+        self, workloads: Sequence[Sequence[Sample]], settings: Settings, folder: Path, progress: Progress
+    ) -> Result:
+        """Measure this twin, with a job for each workload's samples."""
         request = replace(
-            plan,
+            settings.plan(),
             model=str(self.model) if isinstance(self.model, Path) else self.model,
             jobs=[job_of(samples) for samples in workloads],
             providers=[(name, _without_writing(options)) for name, options in self.recipe.providers],
@@ -68,8 +74,11 @@ class Twin:
             disabled_optimizers=sorted(self.recipe.disabled_optimizers),
             cold_start=False,
         )
+        if self.recipe.on_htp:
+            request = htp.for_htp(request, settings.level, htp.is_emulated())
         try:
-            result = worker.measure(request, folder, progress, self._new_options)
+            with contextlib.nullcontext() if request.providers[0][0] == CPU else contained(folder):
+                result = worker.measure(request, folder, progress, self._new_options)
         except runtime.RUNTIME_ERRORS as error:
             raise NoTwin(f"a copy of its session could not be run ({str(error).strip()[:300]})") from error
         wanted = [name for name, _ in self.recipe.providers]
@@ -144,7 +153,11 @@ def _check_weights(model: ModelData, folder: Path) -> None:
 
 
 def _without_writing(options: Mapping[str, str]) -> dict[str, str]:
-    return {key: value for key, value in options.items() if not any(word in key for word in _WRITING_OPTIONS)}
+    """Dropping one would not do: the copied options hold it too. A relative path is in the scratch folder."""
+    harmless = {
+        key: "0" if value in ("0", "1") else key for key, value in options.items() if _WRITING_OPTIONS.search(key)
+    }
+    return {**options, **harmless}
 
 
 def _same(a: Digest, b: Digest, exact: bool) -> bool:

@@ -24,6 +24,7 @@ SCHEMAS: dict[str, dict[str, str]] = {
         "calls": COUNT,  # exact, even where `timings` is a sample
         "share": NUMBER,  # of the cell's time
         "scope": TEXT,  # inference; or capture, where nothing marks runs and figures are totals
+        "basis": TEXT,  # emulated, where no device produced the figures
         "clock_mhz": NUMBER,
         "providers": TEXT,
         "threads": COUNT,
@@ -142,6 +143,7 @@ SCHEMAS: dict[str, dict[str, str]] = {
         "tensor": TEXT,
         "role": TEXT,  # input, output, constant or activation
         "dtype": TEXT,
+        "free": TEXT,  # the dimensions of an input that the model leaves free: batch×tokens
         "shape": TEXT,  # 1×16×384, with a name or ? for a free dimension; empty for a scalar
         "bytes": COUNT,
     },

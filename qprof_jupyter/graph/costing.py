@@ -1,16 +1,14 @@
 """Put one workload's shapes on the graphs, and count what each op computes and moves."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
 
 from qprof_jupyter.core.shapes import parse_tensors
 from qprof_jupyter.graph.cost import bytes_moved, has_macs, node_macs, precision
-from qprof_jupyter.graph.flow import Flow
-from qprof_jupyter.graph.lineage import Lineage
+from qprof_jupyter.graph.linking import Linked
+from qprof_jupyter.graph.lowering import Lowering
 from qprof_jupyter.graph.shapes import Type, follow_values, infer_types, weight_types
 from qprof_jupyter.graph.structure import Graph, Node
 
@@ -34,24 +32,6 @@ class OpCost(NamedTuple):
     precision: str | None
 
 
-@dataclass(frozen=True)
-class Linked:
-    """A model and the ops that ran it."""
-
-    model: Graph
-    flow: Flow
-    ops: Sequence[Node]
-    lineage: Lineage
-    optimized: Graph | None
-
-    @cached_property
-    def is_complete(self) -> bool:
-        """Whether every op is accounted for, so that a node with no op did not run."""
-        return bool(self.optimized) and all(
-            op in self.lineage.sources or op in self.lineage.inserted for op in self.ops
-        )
-
-
 def executions(ops: pd.DataFrame, counts: Mapping[str, float]) -> dict[str, Execution]:
     columns = ["op", "input_shapes", "output_shapes", "activation_bytes", "output_bytes"]
     table = ops.reindex(columns=columns).astype(object)
@@ -71,14 +51,14 @@ class Costing:
             self.optimized_types = weight_types(optimized) | self._recorded(optimized)
             recorded = {t: known for t, known in self.optimized_types.items() if self._is_activation(t)}
         else:
-            recorded = self._recorded_at_cores()
+            recorded = self._recorded_at_cores(linked.lowering)
         self.types = infer_types(model, {**inputs, **recorded})
         self._once = self._count_once()
         if any(macs is None and has_macs(node.op_type) and not node.holder for node, macs in self._once.items()):
             self.types = follow_values(model, self.types)
             self._once = self._count_once()
         if not optimized:
-            self.optimized_types = self.types
+            self.optimized_types = {**self.types, **linked.types}
 
     def node_macs(self, node: Node) -> int | None:
         """Per inference. With no trace, nothing says how often a body runs."""
@@ -97,7 +77,7 @@ class Costing:
         parts = [self.node_macs(node) for node in sources if lineage.owner[node] is op]
         macs = None if None in parts or not (sources or op in lineage.inserted) else sum(filter(None, parts))
         kind = precision(op.op_type, [known.dtype or "" for known in execution.inputs], op.attributes) if macs else None
-        if execution.activation_bytes is None or execution.output_bytes is None:
+        if op in self._linked.covering or execution.activation_bytes is None or execution.output_bytes is None:
             return OpCost(macs, None, None, kind)
         moved = bytes_moved(op.op_type, execution.activation_bytes, self._weight_bytes(op), execution.output_bytes)
         return OpCost(macs, round(moved[0] * execution.times), round(moved[1] * execution.times), kind)
@@ -112,8 +92,7 @@ class Costing:
 
     def _weight_bytes(self, op: Node) -> int:
         """The trace leaves out weights that a kernel has packed for itself, so the graph has to say."""
-        optimized, flow = self._linked.optimized, self._linked.flow
-        constant = optimized.weights if optimized else flow.constant
+        constant = self._linked.constants
         return sum(
             self.optimized_types[t].bytes or 0 for t in set(op.inputs) if t in constant and t in self.optimized_types
         )
@@ -128,12 +107,13 @@ class Costing:
                         types.setdefault(tensor, known)
         return types
 
-    def _recorded_at_cores(self) -> dict[str, Type]:
+    def _recorded_at_cores(self, lowering: Lowering | None) -> dict[str, Type]:
         """A bare op may have run in another layout than its node. Only these tensors are sure to be spared."""
         types: dict[str, Type] = {}
         flow, inputs = self._linked.flow, set(self._linked.model.inputs)
+        lowered = {op for graph in lowering.partitions.values() for op in graph.nodes} if lowering else set()
         for op, (core, *_) in self._linked.lineage.sources.items():
-            if not (execution := self._ran.get(op.label)):
+            if op in lowered or not (execution := self._ran.get(op.label)):
                 continue
             read = _align_inputs(core.inputs, execution.inputs, flow.constant)
             written = _zip_whole(filter(None, core.outputs), execution.outputs)

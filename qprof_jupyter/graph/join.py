@@ -12,11 +12,11 @@ import pandas as pd
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.graph.cost import has_macs
-from qprof_jupyter.graph.costing import Costing, Linked, OpCost, executions
-from qprof_jupyter.graph.executed import bare_nodes, connect, label_as_traced
-from qprof_jupyter.graph.flow import Flow
+from qprof_jupyter.graph.costing import Costing, OpCost, executions
 from qprof_jupyter.graph.fusions import NO_WORK, TRANSPARENT
-from qprof_jupyter.graph.lineage import trace_lineage
+from qprof_jupyter.graph.linking import Account, Linked, link
+from qprof_jupyter.graph.lowered_ops import with_lowered_ops
+from qprof_jupyter.graph.lowering import Lowering
 from qprof_jupyter.graph.modules import modules_of, source_of
 from qprof_jupyter.graph.shapes import Type
 from qprof_jupyter.graph.structure import Graph, Node
@@ -25,10 +25,11 @@ LEAST_MATCH = 0.75  # of the ops, and of the model's convolutions and matrix pro
 Inputs = Mapping[str, Mapping[str, Type]]  # by workload and input name
 
 
-def join_model(profile: Profile, model: Graph, optimized: Graph | None = None, inputs: Inputs | None = None) -> Profile:
+def join_model(profile: Profile, model: Graph, account: Account = None, inputs: Inputs | None = None) -> Profile:
     """`profile` holds one model. With no ops in it, the result describes the model as it stands."""
     name = profile.models["model"].iloc[0]
-    linked = _link(profile.ops.drop_duplicates("op"), model, optimized)
+    profile = with_lowered_ops(profile, account) if isinstance(account, Lowering) else profile
+    linked = link(model, profile.ops.drop_duplicates("op"), account)
     modules = modules_of(model)
     described = _describe_ops(linked, modules)
     counts = _execution_counts(profile)
@@ -68,23 +69,6 @@ def check_match(joined: Profile, label: str) -> None:
             f"and {traced_nodes:.0%} of its convolutions and matrix products were recorded. "
             "Pass the model that was run."
         )
-
-
-def _link(ops: pd.DataFrame, model: Graph, optimized: Graph | None) -> Linked:
-    flow = Flow(model)
-    if optimized:
-        label_as_traced(optimized, ops)
-        return Linked(model, flow, optimized.nodes, trace_lineage(model, flow, optimized.nodes), optimized)
-    partitions = set(ops.loc[ops["op"] == ops["partition"], "op"])
-    nodes = bare_nodes(ops)
-    lineage = trace_lineage(model, flow, [op for op in nodes if op.label not in partitions])
-    if len(partitions) == 1 and not ops["parent"].isin(partitions).any():  # it must have run whatever is left
-        partition = next(op for op in nodes if op.label in partitions)
-        for node in model.nodes:
-            if node not in lineage.owner and not flow.constant.issuperset(node.outputs):
-                lineage.claim(partition, node)
-    connect(nodes, lineage, model)
-    return Linked(model, flow, nodes, lineage, None)
 
 
 def _execution_counts(profile: Profile) -> dict[str, dict[str, float]]:
@@ -216,10 +200,10 @@ def _total_macs(model: Graph, costing: Costing) -> int | None:
 
 
 def _tensor_table(linked: Linked, costing: Costing) -> pd.DataFrame:
-    model, optimized = linked.model, linked.optimized
+    model = linked.model
     graphs = {
         "original": (model.nodes, costing.types, linked.flow.constant),
-        "optimized": (linked.ops, costing.optimized_types, optimized.weights if optimized else linked.flow.constant),
+        "optimized": (linked.ops, costing.optimized_types, linked.constants),
     }
     roles = dict.fromkeys(model.inputs, "input") | dict.fromkeys(model.outputs, "output")
     unknown, rows = Type(None, None), []
@@ -236,4 +220,7 @@ def _tensor_table(linked: Linked, costing: Costing) -> pd.DataFrame:
             rows.append(
                 (graph, name, roles.get(name) or ("constant" if name in constant else "activation"), *written[known])
             )
-    return pd.DataFrame(rows, columns=["graph", "tensor", "role", "dtype", "shape", "bytes"], dtype=object)
+    table = pd.DataFrame(rows, columns=["graph", "tensor", "role", "dtype", "shape", "bytes"], dtype=object)
+    dims = {value.name: value.type.tensor_type.shape.dim for value in model.proto.graph.input}
+    free = {name: "×".join(dim.dim_param for dim in own if dim.dim_param) or None for name, own in dims.items()}
+    return table.assign(free=table["tensor"].map(free))

@@ -35,9 +35,12 @@ class Lineage:
         self.owner.setdefault(node, op)
 
 
-def trace_lineage(model: Graph, flow: Flow, ops: Sequence[Node]) -> Lineage:
-    """`ops` are the optimized graph's nodes or, with no inputs and outputs, a trace's. An empty type is unknown."""
-    tracer = _Tracer(model, flow)
+def trace_lineage(model: Graph, flow: Flow, ops: Sequence[Node], lineage: Lineage | None = None) -> Lineage:
+    """`ops` are the optimized graph's nodes or, with no inputs and outputs, a trace's. An empty type is unknown.
+
+    `lineage` holds what is known already, and is added to.
+    """
+    tracer = _Tracer(model, flow, lineage or Lineage())
     for op in ops:
         tracer.reserve(op)
     for op in ops:
@@ -47,13 +50,14 @@ def trace_lineage(model: Graph, flow: Flow, ops: Sequence[Node]) -> Lineage:
 
 
 class _Tracer:
-    def __init__(self, model: Graph, flow: Flow) -> None:
-        self.lineage = Lineage()
+    def __init__(self, model: Graph, flow: Flow, lineage: Lineage) -> None:
+        self.lineage = lineage
         self._model, self._flow, self._hints = model, flow, Hints(model)
         self._owner = self.lineage.owner
         self._reserved: dict[Node, Node] = {}  # the core of each op that kept a node's name or output
         self._meaning: dict[str, str] = {}
         self._computed: set[str] = set(model.inputs)  # canonical tensors that some op has written so far
+        self._computed.update(flow.canonical(tensor) for node in lineage.owner for tensor in node.outputs)
         self._open_ended: dict[Any, int] = {}  # ops whose last node is a guess, numbered in running order
         self._position = {node: position for position, node in enumerate(model.nodes)}
         self._latest: list[str] = list(model.inputs)
@@ -68,7 +72,7 @@ class _Tracer:
         if len(named) > 1 or op.holder:
             named = [node for node in named if self._in_same_body(op, node)]
         same_type = [node for node in written if node.op_type == op.op_type]
-        if op.op_type in CONVERSIONS and op.outputs:  # a new one may have been given a dropped one's name
+        if op.op_type in CONVERSIONS and op.attributes:  # a new one may have been given a dropped one's name
             named = [node for node in named if node.op_type != "Transpose" or node.attributes == op.attributes]
         for node in (*named, *same_type):
             if node not in self._owner and self._fits(op, node):
@@ -144,7 +148,7 @@ class _Tracer:
         data = [tensor for tensor in reads if tensor not in self._flow.constant] or reads
         allowed = [node for node in self._unclaimed_after(op, data[:2]) if self._fits(op, node)]
         if op.op_type in CONVERSIONS and "Linear" not in op.op_type:
-            allowed = [node for node in allowed if node.attributes == op.attributes and node.inputs[0] in data]
+            allowed = [node for node in allowed if op.attributes in ({}, node.attributes) and node.inputs[0] in data]
         if not allowed and op.op_type not in CONVERSIONS and not ends:
             allowed = [node for node in hinted if self._fits(op, node)]
         return max(allowed, key=lambda node: self._likeness(op, node, reads, hinted), default=None)

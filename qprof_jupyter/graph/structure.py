@@ -96,7 +96,7 @@ def _unfold(
             read = dict.fromkeys(tensor for inner in bodies[node] for tensor in inner.inputs)
             made = {tensor for inner in bodies[node] for tensor in inner.outputs}
             node.captured = [t for t in read if t and t not in made and not t.startswith(local)]
-    for node in _in_running_order(list(bodies)):
+    for node in in_running_order(list(bodies)):
         yield node
         yield from bodies[node]
 
@@ -124,7 +124,7 @@ def _qualify_tensors(graph: onnx.GraphProto, prefix: str, outer: dict[str, str])
     return own
 
 
-def _in_running_order(nodes: list[Node]) -> list[Node]:
+def in_running_order(nodes: list[Node]) -> list[Node]:
     """The standard asks for sorted nodes, but the runtime accepts any order, and so some tools write one."""
     made_at = {tensor: at for at, node in enumerate(nodes) for tensor in node.outputs if tensor}
     needs = [{made_at[t] for t in (*node.inputs, *node.captured) if t in made_at} for node in nodes]

@@ -1,7 +1,6 @@
 """The table of formats, and the choice among them. A new format is a reader and one more row."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,16 +9,14 @@ from typing import NamedTuple
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.readers import ort_trace, qprof
+from qprof_jupyter.readers.ascend import formats as ascend
+from qprof_jupyter.readers.format import Format
 from qprof_jupyter.readers.onnxruntime.json_array import empty_trace
+from qprof_jupyter.readers.qualcomm import htp_formats, log_formats
+from qprof_jupyter.readers.ryzenai import formats as ryzenai
 from qprof_jupyter.readers.source import Source
 
 LISTED_CAPTURES = 20
-
-
-class Format(NamedTuple):
-    name: str
-    recognise: Callable[[Source], bool]  # by content; also asked about folders, whose `head` is empty
-    read: Callable[[Source], Profile]
 
 
 class Capture(NamedTuple):
@@ -29,6 +26,10 @@ class Capture(NamedTuple):
 
 FORMATS = (
     Format("qprof", qprof.is_saved_profile, qprof.read_saved_profile),
+    *ryzenai.FORMATS,
+    *ascend.FORMATS,
+    *htp_formats.FORMATS,
+    *log_formats.FORMATS,
     Format("ONNX Runtime trace", ort_trace.is_trace, lambda source: ort_trace.read_trace(source, source.stem)),
 )
 

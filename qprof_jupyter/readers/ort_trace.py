@@ -16,6 +16,7 @@ from qprof_jupyter.readers.onnxruntime.identity import Op, identify_ops
 from qprof_jupyter.readers.onnxruntime.notes import trace_notes
 from qprof_jupyter.readers.onnxruntime.regimes import Regimes, find_regimes
 from qprof_jupyter.readers.onnxruntime.timeline import NONE, Rows, build_timeline, follow
+from qprof_jupyter.readers.qualcomm.in_trace import with_qnn_events
 from qprof_jupyter.readers.source import Source
 
 _CATEGORY = re.compile(rb'"cat"\s*:\s*"(?:Session|Node)"')
@@ -47,11 +48,13 @@ def read_trace(source: Source, model: str, workloads: Sequence[str] | None = Non
         "phases": _phases(trace),
     }
     named: dict[str, Any] = {name: table.assign(model=model) for name, table in tables.items()}
-    return Profile(
+    profile = Profile(
         **named,
         events=_events(trace, events, runs, op_table, model),
         notes=trace_notes(trace, timeline, regimes, ops),
     )
+    has_qnn_events = any(subject.qnn_event_type is not None for subject in trace.subjects)
+    return with_qnn_events(profile, source) if has_qnn_events else profile
 
 
 def _given(workloads: Sequence[str], run_count: int) -> Regimes:

@@ -41,7 +41,7 @@ def choose_subject(
     level = _choose_level(levels_of(results, key), nested, basis)
     counters = rows_of(results.counters, key).dropna(subset=["time_us", "value"])
     return Subject(
-        title=label(key, results.models),
+        title=label(key, results.models) + " (emulated)" * bool(rows_of(models, key)["basis"].eq("emulated").any()),
         level=level,
         latencies=rows_of(results.latencies, key),
         phases=phases[own_phases],

@@ -20,7 +20,12 @@ TOP_TYPES = 8
 TOP_MODULES = 8
 
 _Wording = dict[str, Callable[[Any], str]]  # how to say each column of `models`
-SOURCES = {"observed": "observed call", "replay": "replayed inference", "recorded": "recorded inference"}
+SOURCES = {
+    "observed": "observed call",
+    "replay": "replayed inference",
+    "recorded": "recorded inference",
+    "emulated": "emulated inference",
+}
 
 
 @dataclass(frozen=True)
@@ -56,11 +61,12 @@ class Summary:
     sections: tuple[Section, ...]
     phases: Table | None
     notes: tuple[str, ...]
+    alerts: tuple[str, ...]
 
 
 def summarise(results: Results, top: int) -> Summary:
     sections = tuple(_section(results, key, top) for key in keys_of(results.models))
-    return Summary(sections, phase_table(results), results.notes)
+    return Summary(sections, phase_table(results), results.notes, results.alerts)
 
 
 def _section(results: Results, key: Key, top: int) -> Section:
@@ -76,7 +82,12 @@ def _section(results: Results, key: Key, top: int) -> Section:
         *_communication(results, key),
     ]
     tables = [table for level in levels_of(results, key) for table in _level_tables(level, top)]
-    return Section(label(key, results.models), _headline(model), tuple(filter(None, facts)), tuple(tables))
+    return Section(
+        label(key, results.models),
+        _headline(model),
+        tuple(filter(None, facts)),
+        (*tables, *_placement_tables(results, key)),
+    )
 
 
 def caption(results: Results, key: Key) -> str:
@@ -93,7 +104,42 @@ def static_section(results: Results, key: Key, model: "pd.Series[Any]", top: int
     groups = (("MACs by op type", types.head(top), "op_type"), ("MACs by module", modules, "module"))
     tables = [_macs_table(title, table, by, nodes["macs"].sum()) for title, table, by in groups if len(table)]
     facts = tuple(filter(None, (_work(model), _usage(model), gaps)))
-    return Section(label(key, results.models), f"{units.counted(len(nodes), 'node')}, not run", facts, tuple(tables))
+    return Section(
+        label(key, results.models),
+        f"{units.counted(len(nodes), 'node')}, not run",
+        facts,
+        (*tables, *_placement_tables(results, key)),
+    )
+
+
+def _placement_tables(results: Results, key: Key) -> list[Table]:
+    """Only where an accelerator was involved."""
+    partitions, fallbacks = (table[table["model"] == key.model] for table in (results.partitions, results.fallbacks))
+    if fallbacks.empty and partitions["device"].eq("CPU").all():
+        return []
+    by_device = partitions.groupby("device").agg(
+        parts=("partition", "size"), nodes=("nodes", "sum"), share=("macs_share", "sum")
+    )
+    rows = [
+        Row(
+            (str(device),),
+            (units.count(parts), units.count(nodes), units.percent(share if partitions["macs"].sum() else math.nan)),
+            share,
+            BLUE,
+        )
+        for device, parts, nodes, share in by_device.itertuples()
+    ]
+    tables = [
+        Table("Devices", "what runs where", Row(("device",), ("partitions", "nodes", "share of MACs")), tuple(rows))
+    ]
+    causes = fallbacks.groupby(["op_type", "advice"], sort=False).size().sort_values(ascending=False, kind="stable")
+    if len(causes):
+        rows = [
+            Row(cause, (units.count(count),)) for cause, count in zip(causes.index[:TOP_TYPES], causes, strict=False)
+        ]
+        header = Row(("op type", "what to do"), ("nodes",))
+        tables.append(Table("On the CPU", "report.fallbacks has the compiler's reasons", header, tuple(rows)))
+    return tables
 
 
 def _macs_table(title: str, table: pd.DataFrame, by: str, total: int) -> Table:
@@ -118,6 +164,8 @@ def _telling(modules: pd.DataFrame, top: int) -> pd.DataFrame:
 def _headline(model: "pd.Series[Any]") -> str:
     if model["scope"] == "capture":
         return "totals of the whole capture"
+    if model["latency_source"] == "emulated":
+        return f"{units.duration(model['latency_us'])} emulated, which is not a device's latency"
     return "latency unknown" if pd.isna(model["latency_us"]) else f"{units.duration(model['latency_us'])} per inference"
 
 
@@ -128,7 +176,8 @@ def _spread(model: "pd.Series[Any]") -> str:
     if model["steady"] == 1:
         return f"From {sample}"
     mean, std, p95 = (units.duration(model[f"latency_{name}_us"]) for name in ("mean", "std", "p95"))
-    return f"Median of {sample} · mean {mean} ± {std} · p95 {p95} · {units.quantity(model['throughput_per_s'])} per s"
+    rate = "" if pd.isna(model["throughput_per_s"]) else f" · {units.quantity(model['throughput_per_s'])} per s"
+    return f"Median of {sample} · mean {mean} ± {std} · p95 {p95}{rate}"
 
 
 def _usage(model: "pd.Series[Any]") -> str:
@@ -193,7 +242,7 @@ def _communication(results: Results, key: Key) -> list[str]:
 def _level_tables(level: Level, top: int) -> list[Table]:
     tables = [_type_table(level), op_table(level, top)]
     modules = _telling(level.modules, TOP_MODULES)
-    if len(modules):
+    if len(modules) and not level.ops["op"].eq(level.ops["partition"]).any():  # a partition is in no one module
         table = _cost_table("Costliest modules", level, modules, ("module",), "ops", TOP_MODULES)
         tables.insert(1, replace(table, caption=f"a module includes those within it; {table.caption}"))
     return tables
@@ -256,7 +305,8 @@ def phase_table(results: Results, key: Key | None = None) -> Table | None:
     rows = []
     for phase in phases.to_dict("records"):
         owner = [name for name in (phase["model"], phase["workload"]) if pd.notna(name)] if several else []
-        when = "per inference" if phase["per_inference"] else "set-up"
+        emulated = phase["model"] in set(results.models.loc[results.models["basis"] == "emulated", "model"])
+        when = f"per {'emulated ' * emulated}inference" if phase["per_inference"] else "set-up"
         rows.append(Row((" · ".join([*owner, phase["path"]]), when), (units.duration(phase["time_us"]),)))
     header = Row(("phase", "when"), ("time",))
     return Table("Phases", "a phase includes those within it", header, tuple(rows)) if rows else None

@@ -4,11 +4,11 @@ import unicodedata
 
 from qprof_jupyter.views.summary import NOTHING_PROFILED, Row, Summary, Table
 
-LONGEST_LABEL = 56
+LONGEST_LABEL = 96
 
 
 def render_text(summary: Summary) -> str:
-    blocks = [] if summary.sections else [[NOTHING_PROFILED]]
+    blocks = [[f"! {alert}"] for alert in summary.alerts] if summary.sections else [[NOTHING_PROFILED]]
     for section in summary.sections:
         blocks.append([f"{section.title}: {section.headline}", *(f"  {fact}" for fact in section.facts)])
         blocks.extend(map(_table_lines, section.tables))

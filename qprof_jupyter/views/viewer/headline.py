@@ -32,6 +32,8 @@ def _latency(model: "pd.Series[Any]") -> Tile | None:
     sample = units.counted(model["steady"], SOURCES[model["latency_source"]])
     spread = f"± {units.duration(model['latency_std_us'])}, p95 {units.duration(model['latency_p95_us'])}"
     detail = f"from {sample}" if model["steady"] == 1 else f"{spread}\nmedian of {sample}"
+    if model["latency_source"] == "emulated":
+        return Tile("Emulated time", units.duration(model["latency_us"]), "not a device's latency")
     return Tile("Latency", units.duration(model["latency_us"]), detail)
 
 

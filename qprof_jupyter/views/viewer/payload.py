@@ -61,7 +61,7 @@ def build_payload(results: Results, top: int, budget: Budget, pages: Sequence[Pa
             for key, (found, _) in zip(keys, drawn, strict=True)
         ],
         "pages": [page._asdict() for page in pages],
-        "alerts": results.profile.metadata.get("alerts", []),
+        "alerts": results.alerts,
         "notes": results.notes,
         "omitted": _omitted(budget) if any(is_partial for _, is_partial in drawn) else None,
         "about": _about(results.profile.metadata),

@@ -55,7 +55,7 @@ def _roles(runs: pd.DataFrame, events: pd.DataFrame) -> dict[int, list[str]]:
     cost = runs["latency_us"]
     if cost.isna().any():
         cost = events.groupby("run")[["duration_us", "cycles"]].sum().sum(axis=1).reindex(runs.index)
-    steady = cost[~runs["warmup"] | runs["warmup"].all()].sort_values()
+    steady = cost[~runs["warmup"] | bool(runs["warmup"].all())].sort_values()
     picks = {"median": steady.index[(len(steady) - 1) // 2], "first": runs.index.min(), "slowest": steady.index[-1]}
     roles: dict[int, list[str]] = {}
     for role, run in picks.items():

@@ -1,0 +1,25 @@
+"""Read a whole JSON file into typed records."""
+
+from typing import TypeVar
+
+import msgspec
+
+from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.readers.source import Source
+
+_T = TypeVar("_T")
+
+
+def read_json(source: Source, kind: type[_T], content: bytes | None = None) -> _T:
+    """`content` stands in for the file's, for a reader that has had to mend it. Numbers may be written as text."""
+    if content is None:
+        with source.open() as stream:
+            content = stream.read()
+    try:
+        return msgspec.json.decode(content, type=kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise ProfileError(f"{source.path.name} is not as its tool writes it ({error}). Export it again.") from error
+    except RecursionError as error:
+        raise ProfileError(f"{source.path.name} nests deeper than any profile does. Check the file.") from error
+    except (msgspec.DecodeError, ValueError) as error:
+        raise ProfileError(f"{source.path.name} is cut off or damaged ({error}). Copy it again.") from error

@@ -1,0 +1,3 @@
+from qprof_jupyter.readers.format import Format
+
+FORMATS: tuple[Format, ...] = ()

@@ -1,0 +1,1 @@
+"""AMD Ryzen AI's formats."""
