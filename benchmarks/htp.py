@@ -20,7 +20,7 @@ devices = [device for device in ort.get_ep_devices() if device.ep_name == qnn.ge
 options.add_provider_for_devices(devices, {options})
 start = time.perf_counter()
 session = ort.InferenceSession(sys.argv[1], options)
-feed = {{port.name: np.ones(port.shape, np.int64 if "int" in port.type else np.float32) for port in session.get_inputs()}}
+feed = {{port.name: np.ones(port.shape, "i8" if "int" in port.type else "f4") for port in session.get_inputs()}}
 for _ in range(3):
     session.run(None, feed)
 print(time.perf_counter() - start)

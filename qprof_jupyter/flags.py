@@ -1,4 +1,4 @@
-"""The flags that the magics share."""
+"""The flags that the magics and the command line share."""
 
 import argparse
 import re
@@ -37,7 +37,11 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--top", type=_positive, default=15, help="how many ops to list")
-    parser.add_argument("--html", type=_new_file, metavar="PATH", help="also write the report to this file")
+    parser.add_argument("--html", type=new_file, metavar="PATH", help="also write the report to this file")
+
+
+def add_recorded(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", dest="source_model", metavar="ONNX", help="the model that a recording was made from")
 
 
 def profile_arguments(flags: argparse.Namespace) -> dict[str, Any]:
@@ -81,7 +85,7 @@ def shape(text: str) -> tuple[str, int | tuple[int, ...]]:
     return name, dims[0] if len(dims) == 1 else dims
 
 
-def _new_file(text: str) -> Path:
+def new_file(text: str) -> Path:
     path = Path(text).expanduser().absolute()  # the cell may change the working directory
     if path.is_dir():
         raise argparse.ArgumentTypeError(f"{text!r} is a folder. Name a file, such as report.html")

@@ -18,10 +18,11 @@ from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.views.charts import chart_names, draw_chart
 from qprof_jupyter.views.chrome_trace import render_chrome_trace
 from qprof_jupyter.views.csv import render_csv
-from qprof_jupyter.views.static_html import render_fragment, render_page
+from qprof_jupyter.views.json import render_json
+from qprof_jupyter.views.static_html import render_fragment, render_report_page
 from qprof_jupyter.views.summary import summarise
 from qprof_jupyter.views.text import render_text
-from qprof_jupyter.views.viewer.payload import IN_CELL, IN_FULL, REPORT_MIME, build_payload
+from qprof_jupyter.views.viewer.payload import IN_CELL, REPORT_MIME, build_payload
 
 if TYPE_CHECKING:
     import altair as alt
@@ -196,14 +197,17 @@ class Report:
         """Write the `ops` table."""
         return _write(path, render_csv(self._results))
 
+    def to_json(self, path: str | PathLike[str]) -> Path:
+        """Write the metadata, the notes and every table but the per-event and graph ones, as lists of records."""
+        return _write(path, render_json(self._results))
+
     def to_chrome_trace(self, path: str | PathLike[str]) -> Path:
         """Write runs and events as a trace that Perfetto opens."""
         return _write(path, render_chrome_trace(self._results))
 
     def to_html(self, path: str | PathLike[str]) -> Path:
         """Write the whole viewer as one page that needs no network."""
-        payload = None if self.profile.models.empty else build_payload(self._results, self._top, IN_FULL)
-        return _write(path, render_page(summarise(self._results, self._top), payload).encode())
+        return _write(path, render_report_page(self._results, self._top).encode())
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write a `.qprof` file, which `load` opens."""

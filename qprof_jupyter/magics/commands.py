@@ -59,6 +59,7 @@ _LINE = _Parser("%profile", "Profile a model, or open a recorded profile.")
 _LINE.add_argument("model", help="a model file, a variable that holds a model or a session, or a recorded profile")
 _LINE.add_argument("--inputs", metavar="NAME", type=_variable, help="a variable that holds a feed or a list of feeds")
 flags.add_model(_LINE)
+flags.add_recorded(_LINE)
 
 
 @contextlib.contextmanager
@@ -76,7 +77,7 @@ def _open(recording: str | Path, arguments: argparse.Namespace) -> "Report":
             f"model file ({', '.join(MODEL_SUFFIXES)}), so it is read as a recorded profile. "
             "Check the name, or drop the flag."
         )
-    return qp.load(recording, warmup=arguments.warmup)
+    return qp.load(recording, model=arguments.source_model, warmup=arguments.warmup)
 
 
 class ProfileMagics:
@@ -106,6 +107,8 @@ class ProfileMagics:
             self._deliver(_open(model, arguments) if is_recording else self._measure(model, arguments), arguments)
 
     def _measure(self, model: Any, arguments: argparse.Namespace) -> "Report":
+        if arguments.source_model:
+            raise UsageError(f"--model is for a recorded profile, and {arguments.model} is a model itself. Drop it.")
         inputs = self.shell.user_ns.get(arguments.inputs)
         if arguments.inputs and inputs is None:
             raise UsageError(f"--inputs names the variable {arguments.inputs!r}, which does not exist or is None.")

@@ -1,6 +1,7 @@
 """The table of formats, and the choice among them. A new format is a reader and one more row."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from qprof_jupyter.readers.ryzenai import formats as ryzenai
 from qprof_jupyter.readers.source import Source
 
 LISTED_CAPTURES = 20
+MAX_ENTRIES = 20_000
 
 
 class Capture(NamedTuple):
@@ -37,9 +39,7 @@ FORMATS = (
 def read_profile(path: str | os.PathLike[str]) -> Profile:
     """Read a file in any known format, or a folder that holds one capture."""
     source = Source(path)
-    capture = _recognise(source)
-    if capture is None and source.is_folder:
-        capture = _only_capture(source.path)
+    capture = _only_capture(source.path) if source.is_folder else _recognise(source)
     if capture is None:
         raise _unknown_file(source)
     profile = capture.format.read(capture.source)
@@ -48,17 +48,45 @@ def read_profile(path: str | os.PathLike[str]) -> Profile:
     return replace(profile, metadata={**origin, **profile.metadata})
 
 
-def find_captures(folder: Path) -> list[Capture]:
-    """The entries of `folder` that some format recognises, by name."""
+def captures_in(folder: Path) -> list[Capture]:
+    """The capture that `folder` is, or else those beneath it. Hidden entries and links to folders are passed over."""
+    if whole := _recognise(Source(folder)):
+        return [whole]
+    captures: list[Capture] = []
+    pending, looked_at = [folder], 0
+    while pending:
+        entries = _entries(pending.pop())
+        looked_at += len(entries)
+        if looked_at > MAX_ENTRIES:
+            raise ProfileError(
+                f"{folder} holds over {MAX_ENTRIES:,} files, which is the limit. Name a folder within it."
+            )
+        found: dict[Path, Capture] = {}
+        for path in entries:
+            with suppress(ProfileError):  # an unreadable neighbour must not hide a good capture
+                if capture := _recognise(Source(path)):
+                    found[path] = capture
+        pending += [path for path in entries if path not in found and path.is_dir() and not path.is_symlink()]
+        captures += _without_companions(found.values())
+    return sorted(captures, key=lambda capture: capture.source.path)
+
+
+def _entries(folder: Path) -> list[Path]:
     try:
-        paths = sorted(path for path in folder.iterdir() if path.is_file() or path.is_dir())
-    except OSError as error:
-        raise ProfileError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from error
-    captures = []
-    for path in paths:
-        with suppress(ProfileError):  # an unreadable neighbour must not hide a good capture
-            captures.append(_recognise(Source(path)))
-    return [capture for capture in captures if capture]
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError:
+        return []
+    return [path for path in paths if path.is_file() or path.is_dir()]  # opening a pipe would block
+
+
+def _without_companions(captures: Iterable[Capture]) -> list[Capture]:
+    leaders: dict[object, Capture] = {}
+    for capture in sorted(captures, key=lambda capture: FORMATS.index(capture.format)):
+        key = None
+        with suppress(ProfileError):
+            key = capture.format.capture_key(capture.source)
+        leaders.setdefault(key or capture.source.path, capture)
+    return list(leaders.values())
 
 
 def _recognise(source: Source) -> Capture | None:
@@ -66,11 +94,11 @@ def _recognise(source: Source) -> Capture | None:
 
 
 def _only_capture(folder: Path) -> Capture:
-    captures = find_captures(folder)
+    captures = captures_in(folder)
     if not captures:
         raise ProfileError(f"The folder {folder} holds no profile in a known format. {_known_formats()}")
     if len(captures) > 1:
-        names = [capture.source.path.name for capture in captures[:LISTED_CAPTURES]]
+        names = [capture.source.path.relative_to(folder).as_posix() for capture in captures[:LISTED_CAPTURES]]
         more = f" and {len(captures) - len(names)} more" if len(captures) > len(names) else ""
         raise ProfileError(f"The folder {folder} holds {len(captures)} captures. Open one: {', '.join(names)}{more}.")
     return captures[0]

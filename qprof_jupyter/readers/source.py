@@ -7,6 +7,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
@@ -21,6 +22,19 @@ MAX_EXPANSION = 500
 EXPANSION_ALLOWANCE = 64 * 2**20
 
 _GZIP_MAGIC = b"\x1f\x8b"
+
+
+_root: ContextVar[Path | None] = ContextVar("root", default=None)
+
+
+@contextmanager
+def confined_to(root: Path) -> Iterator[None]:
+    """Open nothing outside `root`, not even a companion file that a link leads to."""
+    token = _root.set(root.resolve())
+    try:
+        yield
+    finally:
+        _root.reset(token)
 
 
 class Source:
@@ -47,6 +61,8 @@ class Source:
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         """Stream the content, decompressed and without a byte order mark."""
+        if (root := _root.get()) and not self.path.resolve().is_relative_to(root):
+            raise ProfileError(f"{self.path.name} lies outside the folder that is served.")
         try:
             with ExitStack() as stack:
                 stream = stack.enter_context(self.path.open("rb"))

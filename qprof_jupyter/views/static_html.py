@@ -1,13 +1,15 @@
 """The report as HTML that needs no script: what a cell shows where no extension runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.views.palette import BLUE
-from qprof_jupyter.views.summary import NOTHING_PROFILED, Summary
+from qprof_jupyter.views.summary import NOTHING_PROFILED, Summary, summarise
 from qprof_jupyter.views.viewer.bundles import bundle
+from qprof_jupyter.views.viewer.payload import IN_FULL, build_payload
 
 _TEMPLATES = Environment(
     loader=PackageLoader("qprof_jupyter.views"),
@@ -20,6 +22,16 @@ _TEMPLATES = Environment(
 
 def render_fragment(summary: Summary) -> str:
     return _render("report.html", summary)
+
+
+def render_report_page(results: Results, top: int) -> str:
+    payload = None if results.profile.models.empty else build_payload(results, top, IN_FULL)
+    return render_page(summarise(results, top), payload)
+
+
+def render_capture_list(folder: str, captures: Sequence[tuple[str, str]]) -> str:
+    """`captures` are paths within the folder, with their formats."""
+    return _TEMPLATES.get_template("captures.html").render(folder=folder, captures=captures)
 
 
 def render_page(summary: Summary, payload: Mapping[str, Any] | None) -> str:

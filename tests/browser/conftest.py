@@ -2,9 +2,11 @@ import itertools
 import re
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.browser import driver
+
+expect.set_options(timeout=30_000)
 
 # Notebook 7.7 throws while it starts, and JupyterLab when it opens a notebook with no kernel, even without us.
 JUPYTERS_OWN = re.compile(r"/static/(lab|notebook)/|/@jupyter-widgets/")

@@ -39,19 +39,19 @@ def jupyter(folder, application="lab"):
     command = [sys.executable, "-m", module, *options]
     server = subprocess.Popen(command, cwd=folder, env=os.environ | places, stderr=subprocess.DEVNULL)
     try:
-        port = _port_of(server, private / "JUPYTER_RUNTIME_DIR")
+        port = wait_for_server(server, private / "JUPYTER_RUNTIME_DIR")["port"]
         yield lambda path: f"http://127.0.0.1:{port}/{path}{'&' if '?' in path else '?'}token={token}"
     finally:
         server.terminate()
         server.wait()
 
 
-def _port_of(server, runtime_folder):
+def wait_for_server(server, runtime_folder):
     for _ in range(600):
         assert server.poll() is None, "The server stopped while starting."
         for record in runtime_folder.glob("jpserver-*.json"):
             with contextlib.suppress(ValueError):
-                return json.loads(record.read_text())["port"]
+                return json.loads(record.read_text())
         time.sleep(0.1)
     raise TimeoutError("The server did not start.")
 

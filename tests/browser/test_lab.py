@@ -16,7 +16,6 @@ session = ort.InferenceSession(qp.examples.mobilenet_v2())
 feed = {"input": np.ones((1, 3, 224, 224), np.float32)}"""
 PROFILE = "%%profile -o report --runs 4 --html report.html\nsession.run(None, feed);"
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")

@@ -22,10 +22,15 @@ export interface Viewer {
   dispose(): void;
 }
 
-export async function mountReport(element: HTMLElement, payload: Payload, options: Options = {}): Promise<Viewer> {
+export async function mountReport(
+  element: HTMLElement,
+  payload: Payload | Promise<Payload>,
+  options: Options = {},
+): Promise<Viewer> {
   const { theme, show, dispose } = frame(element, options.fullSize ? "qp-report qp-full" : "qp-report");
+  show(<p class="qp-page qp-muted">Reading the profile…</p>);
   try {
-    const report = await decodeReport(payload);
+    const report = await decodeReport(await payload);
     const store = new Store(report, report.workloads[0]!, theme);
     show(
       <StoreContext.Provider value={store}>

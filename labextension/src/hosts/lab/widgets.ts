@@ -19,7 +19,8 @@ export class ViewerWidget extends Widget {
     if (this.isDisposed) this.viewer.dispose();
   }
 
-  displayFullSize(payload: Payload): Promise<void> {
+  displayFullSize(payload: Payload | Promise<Payload>): Promise<void> {
+    Promise.resolve(payload).catch(() => {}); // the viewer shows the error, once its code has loaded
     return this.display(({ mountReport }) => mountReport(this.node, payload, { fullSize: true }));
   }
 

@@ -1,0 +1,109 @@
+"""The `qprof` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import qprof_jupyter as qp
+from qprof_jupyter import flags
+
+if TYPE_CHECKING:
+    from qprof_jupyter.report import Report
+
+BAD_INPUT, INTERRUPTED = 2, 130
+_WRITERS = {"html": "to_html", "csv": "to_csv", "json": "to_json", "save": "save"}
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(words)
+    try:
+        return arguments.command(arguments) or 0
+    except qp.ProfileError as error:
+        print(f"qprof: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("qprof", description="Profile ONNX models, and read vendors' profiles.")
+    parser.add_argument("-v", "--version", action="version", version=f"qprof {qp.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="profile a model")
+    run.set_defaults(command=_run)
+    run.add_argument("model", help="an .onnx or .ort file")
+    run.add_argument("--inputs", metavar="NPZ", help="arrays by input name, as numpy.savez writes them")
+    flags.add_measuring(run)
+    flags.add_model(run)
+    _add_exports(run)
+
+    show = commands.add_parser("show", help="summarise or convert a recorded profile")
+    show.set_defaults(command=_show)
+    show.add_argument("path", help="a file or folder in any known format")
+    show.add_argument("--warmup", type=int, help="leading runs to set apart; by default they are detected")
+    flags.add_recorded(show)
+    _add_exports(show)
+
+    view = commands.add_parser("view", help="browse the profiles beneath a folder")
+    view.set_defaults(command=_view)
+    view.add_argument("folder", type=Path, nargs="?", default=Path())
+    view.add_argument("-b", "--bind", default="localhost", help="the address to listen on")
+    view.add_argument("-p", "--port", type=int, help="by default 8888, or the next free one")
+    view.add_argument("-n", "--no-browser", action="store_true", help="only print the address")
+    view.add_argument("-t", "--token", help="by default a random one")
+    return parser
+
+
+def _add_exports(parser: argparse.ArgumentParser) -> None:
+    flags.add_output(parser)
+    parser.add_argument("--csv", type=flags.new_file, metavar="PATH", help="write the op table")
+    parser.add_argument("--json", type=flags.new_file, metavar="PATH", help="write the tables, for other programs")
+    parser.add_argument("-o", "--save", type=flags.new_file, metavar="PATH", help="write a .qprof file")
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    _deliver(qp.profile(arguments.model, _inputs(arguments.inputs), **flags.profile_arguments(arguments)), arguments)
+
+
+def _show(arguments: argparse.Namespace) -> None:
+    for flag in _WRITERS:
+        if getattr(arguments, flag) and getattr(arguments, flag).resolve() == Path(arguments.path).resolve():
+            raise qp.ProfileError(
+                f"--{flag} would write over {arguments.path}, which is being read. Name another file."
+            )
+    _deliver(qp.load(arguments.path, model=arguments.source_model, warmup=arguments.warmup), arguments)
+
+
+def _view(arguments: argparse.Namespace) -> None:
+    from qprof_jupyter.server import serve
+
+    serve(arguments.folder, arguments.bind, arguments.port, arguments.token, not arguments.no_browser)
+
+
+def _inputs(path: str | None) -> dict[str, object] | None:
+    import zipfile
+
+    import numpy as np
+
+    if path is None:
+        return None
+    try:
+        with Path(path).open("rb") as file:
+            return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+    except (OSError, ValueError, zipfile.BadZipFile) as error:
+        raise qp.ProfileError(f"Cannot read the inputs {path} ({error}). Write them with numpy.savez.") from error
+
+
+def _deliver(report: "Report", arguments: argparse.Namespace) -> None:
+    report = qp.Report(report.profile, top=arguments.top)
+    for flag, writer in _WRITERS.items():
+        if path := getattr(arguments, flag):
+            getattr(report, writer)(path)
+    sys.stdout.buffer.write(f"{report}\n".encode(sys.stdout.encoding, "replace"))  # a Windows pipe may lack µ or ×
+
+
+if __name__ == "__main__":
+    sys.exit(main())
