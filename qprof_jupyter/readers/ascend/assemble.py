@@ -1,0 +1,103 @@
+"""From the task table to a profile, with one model for each graph and device."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.profile import Profile, merge
+from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
+from qprof_jupyter.readers.ascend.ops import fallbacks_of, group_tasks
+from qprof_jupyter.readers.ascend.pipes import summarise_counters
+from qprof_jupyter.readers.ascend.runs import find_runs, microseconds, occupancy, own_iterations
+from qprof_jupyter.readers.ascend.table import constant, relabel
+from qprof_jupyter.readers.ascend.tasks import COMMUNICATION, Recording
+
+MAX_MODELS = 512
+MAX_SPARSITY = 200  # runs × ops for each task; beyond it the steps share too few kernels to be runs of one model
+TOTALS_NOTE = "Nothing marks inferences, so figures are totals over the whole capture, warm-up included."
+_NO_MODEL = ("4294967295", "4.29E+09", "4,29E+09")
+
+
+def assemble(recording: Recording, name: str, origin_ns: int) -> Profile:
+    tasks = recording.tasks.assign(start_us=microseconds(recording.tasks["start_ns"], origin_ns))
+    profiles = []
+    for model, own in split_models(tasks, name):
+        iterations = None if recording.iterations is None else own_iterations(recording.iterations, own, origin_ns)
+        profiles.append(_one_model(own, model, iterations, recording.clock_mhz))
+    return merge(profiles).with_notes(*recording.notes)
+
+
+def split_models(rows: pd.DataFrame, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Devices work at the same time, and each graph counts its own inferences: neither may be added up."""
+    keys = rows[["device_id", "model_name", "model_id"]]
+    keys = keys.assign(model_id=keys["model_id"].mask(keys["model_id"].isin(_NO_MODEL)))
+    # Collectives have no graph of their own, and belong to the only one that there is.
+    keys = keys.apply(
+        lambda column: column.ffill().bfill() if column.nunique() == 1 and column.name != "model_name" else column
+    )
+    distinct = keys.drop_duplicates()
+    if len(distinct) > MAX_MODELS:
+        raise ProfileError(f"{name} holds more than the limit of {MAX_MODELS} graphs and devices. Record fewer.")
+    groups = keys.groupby(list(keys.columns), dropna=False, observed=True, sort=False).ngroup()
+    shared_name = distinct.duplicated(["device_id", "model_name"], keep=False)
+    for number, (device, graph, graph_id) in enumerate(distinct.itertuples(index=False)):
+        qualifiers = [f"model {graph_id}"] if shared_name.iloc[number] and pd.notna(graph_id) else []
+        if distinct["device_id"].nunique() > 1 and pd.notna(device):
+            qualifiers.append(f"device {device}")
+        label = graph if pd.notna(graph) else name
+        own = rows if len(distinct) == 1 else rows[groups == number].reset_index(drop=True)
+        yield (f"{label} ({', '.join(qualifiers)})" if qualifiers else label), own
+
+
+def model_row(rows: pd.DataFrame, model: str, **columns: object) -> pd.DataFrame:
+    """`rows` are the model's own, which say what device it ran on."""
+    device = next(iter(rows["device_id"].dropna().head(1)), None)
+    row = {"model": model, "workload": DEFAULT_WORKLOAD, "scope": "capture", "device_id": device, **columns}
+    return pd.DataFrame([row]).astype({"device_id": "str"})
+
+
+def _one_model(tasks: pd.DataFrame, model: str, iterations: pd.DataFrame | None, clock_mhz: float | None) -> Profile:
+    op, ops = group_tasks(tasks)
+    counters = summarise_counters(tasks, op, len(ops))
+    computes = ops["core"] != COMMUNICATION
+    run, runs = find_runs(tasks, iterations)
+    if len(runs) * computes.sum() > MAX_SPARSITY * len(tasks):
+        run, runs = run.mask(run.notna()), runs.head(0)
+    keys = {"model": model, "workload": DEFAULT_WORKLOAD}
+    streams = [f"stream {stream}" for stream in tasks["stream"].cat.categories]
+    labels = ops[["op", "op_type", "device", "core"]].assign(kind=np.where(computes, "compute", "communication"))
+    events = labels.astype("category").take(op).reset_index(drop=True)
+    events = events.assign(
+        **{column: constant(label, len(events)) for column, label in keys.items()},
+        run=run,
+        thread=relabel(tasks["stream"], streams),
+        start_us=tasks["start_us"],
+        duration_us=tasks["duration_us"],
+        span_us=tasks["duration_us"],
+    )
+    scope = {"scope": "inference", "calls": len(runs)} if len(runs) else {}
+    return Profile(
+        models=model_row(tasks, model, clock_mhz=clock_mhz, **scope, **occupancy(tasks)),
+        runs=runs.assign(**keys),
+        events=events,
+        ops=pd.concat([ops, counters.by_op], axis=1)[computes].assign(**keys),
+        fallbacks=fallbacks_of(ops).assign(model=model),
+        resources=counters.resources.assign(**keys),
+        notes=tuple(_notes(events, counters.discarded)),
+    )
+
+
+def _notes(events: pd.DataFrame, discarded: int) -> Iterator[str]:
+    outside = events["run"].isna()
+    if discarded:
+        yield f"The counters of {discarded:,} of the tasks are left out: they show a core time far above the task's."
+    if outside.all():
+        yield TOTALS_NOTE
+    elif outside.any():
+        yield f"{outside.sum():,} of the tasks belong to no run. They are in the events, but not in the ops' figures."
+    if events["start_us"].isna().all():
+        yield "Start times are absent, or a spreadsheet has rounded them, so there is no timeline and no latency."
+    if (events["kind"] == "communication").any():
+        yield "Communication overlaps compute, so it is not among the ops. See report.communication."
