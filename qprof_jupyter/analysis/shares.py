@@ -23,7 +23,9 @@ def with_shares(ops: pd.DataFrame) -> pd.DataFrame:
     awaits_clock = (ops["time_basis"] == "derived") & (groups["time_us"].transform("count") == 0)
     cost = ops["time_us"].mask(awaits_clock | (basis == "work_cycles"), ops["cycles"])
     cost = cost.mask(basis == "path_cycles", ops["path_cycles"])
-    return ops.assign(share=cost / cost.groupby(groups.ngroup()).transform("sum"))
+    # A trimmed file lists only some ops, and says what their costs are a share of, if it knows.
+    whole = ops["share_of"] if "share_of" in ops else cost.groupby(groups.ngroup()).transform("sum")
+    return ops.assign(share=cost / whole)
 
 
 def ranked(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:

@@ -31,6 +31,7 @@ from qprof_jupyter.graph.shapes import Type
 from qprof_jupyter.graph.structure import Graph, read_graph
 from qprof_jupyter.graph.weightless import ModelData
 from qprof_jupyter.readers.ort_trace import read_trace
+from qprof_jupyter.readers.qualcomm.htp_capture import with_summary
 from qprof_jupyter.readers.source import Source
 
 
@@ -96,10 +97,9 @@ def _providers_phases(phases: pd.DataFrame) -> pd.DataFrame:
 
 def _with_op_trace(profile: Profile, folder: Path) -> Profile:
     try:
-        convert_op_trace(folder)
+        return with_summary(profile, convert_op_trace(folder))
     except ProfileError as error:
         return profile.with_notes(f"There is no op trace or QHAS summary. {error}")
-    return profile
 
 
 def _with_model(profile: Profile, measured: Measured) -> Profile:

@@ -15,6 +15,7 @@ CONVERSIONS = frozenset(
     "Transpose Reshape Squeeze Unsqueeze Flatten Cast QuantizeLinear DequantizeLinear Identity Convert "
     "ReorderInput ReorderOutput MemcpyFromHost MemcpyToHost".split()
 )
+VENDOR_CONVERSIONS = CONVERSIONS | {"TransData", "TransposeD", "Quantize", "Dequantize", "AscendQuant"}
 # May vanish between two ops, into either or neither.
 TRANSPARENT = CONVERSIONS | NO_WORK | {"Pad", "DynamicQuantizeLinear"}
 

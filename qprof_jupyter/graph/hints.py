@@ -11,6 +11,7 @@ _LAST_PART = re.compile(r"(?:_token_\d+|[_/:][^_/:]*)$")
 _UNNAMED = re.compile(r"([A-Za-z]+)_(\d+)")
 _PUNCTUATION = re.compile(r"\W")
 MAX_PEELED = 6
+MAX_RUN_TOGETHER = 1024  # characters
 
 
 class Hints:
@@ -50,6 +51,24 @@ class Hints:
                 return
             name = shorter
 
+    def whole(self, name: str) -> list[Node]:
+        """The node with this name or with an output of this name, in any spelling."""
+        if nodes := self.exact(name):
+            return nodes[:1]
+        node = self._graph.producers.get(name) or self._any_spelling(name)
+        return [node] if node else []
+
+    def run_together(self, name: str) -> list[Node]:
+        """Ascend names a fused op by its nodes' names, with nothing between them: `Conv_0Relu_1`."""
+        nodes: list[Node] = []
+        while 0 < len(name) <= MAX_RUN_TOGETHER:
+            length = next((end for end in range(len(name), 0, -1) if name[:end] in self._by_name), 0)
+            if not length:
+                break
+            nodes.append(self._by_name[name[:length]][0])
+            name = name[length:]
+        return [] if name else nodes
+
     def _any_spelling(self, name: str) -> Node | None:
         """Vendors' converters replace punctuation: `/fc/MatMul` becomes `_fc_MatMul`."""
         if "_" not in name or "/" in name:
@@ -57,4 +76,5 @@ class Hints:
         if self._respelt is None:
             named = [*self._graph.producers.items(), *((node.name, node) for node in self._graph.nodes)]
             self._respelt = {_PUNCTUATION.sub("_", text): node for text, node in named}
-        return self._respelt.get(name)
+        numeric = name[1:] if name[0] == "_" and name[1:2].isdigit() else name  # tensor `23` becomes `_23`
+        return self._respelt.get(name) or self._respelt.get(numeric)

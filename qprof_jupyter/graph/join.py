@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from qprof_jupyter.core.collector import collector_paused
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.graph.cost import has_macs
@@ -25,6 +26,7 @@ LEAST_MATCH = 0.75  # of the ops, and of the model's convolutions and matrix pro
 Inputs = Mapping[str, Mapping[str, Type]]  # by workload and input name
 
 
+@collector_paused()
 def join_model(profile: Profile, model: Graph, account: Account = None, inputs: Inputs | None = None) -> Profile:
     """`profile` holds one model. With no ops in it, the result describes the model as it stands."""
     name = profile.models["model"].iloc[0]
@@ -45,13 +47,20 @@ def join_model(profile: Profile, model: Graph, account: Account = None, inputs: 
     ops = _update(_update(profile.ops, described, ["op"]), cost_table, ["workload", "op"])
     nodes = _node_table(linked, modules, costings[0], profile.ops).assign(model=name)
     macs = [_total_macs(model, costing) for costing in costings]
+    graph, tensor_table = _graph_table(linked.ops, profile.ops).assign(model=name), pd.concat(tensors)
+    if account is None and len(profile.graph):  # the vendor's own graph is truer than one drawn from sources
+        recorded = profile.tensors[profile.tensors["graph"] == "optimized"]
+        graph, tensor_table = profile.graph, pd.concat([tensor_table[tensor_table["graph"] == "original"], recorded])
+    if len(profile.nodes):
+        placed = profile.nodes.drop_duplicates("node").set_index("node")
+        nodes = nodes.fillna({column: nodes["node"].map(placed[column]) for column in ("device", "partition")})
     return replace(
         profile,
         models=profile.models.assign(macs=pd.array(macs, "Int64"), parameters=nodes["parameters"].sum()),
         ops=ops,
         nodes=nodes,
-        graph=_graph_table(linked.ops, profile.ops).assign(model=name),
-        tensors=pd.concat(tensors),
+        graph=graph,
+        tensors=tensor_table,
     )
 
 
@@ -62,7 +71,8 @@ def check_match(joined: Profile, label: str) -> None:
     ops = ops[~ops["inserted"].fillna(False) & ~covering & ops["share_basis"].notna()]
     heavy = nodes[nodes["op_type"].map(has_macs).astype(bool) & nodes["inside"].isna()]
     traced_ops = (ops["sources"].map(len) > 0).mean() if len(ops) else 1
-    traced_nodes = (heavy["fate"] != "unknown").mean() if len(heavy) and not covering.any() else 1
+    is_whole = not covering.any() and "share_of" not in ops  # a trimmed file has that column
+    traced_nodes = (heavy["fate"] != "unknown").mean() if len(heavy) and is_whole else 1
     if min(traced_ops, traced_nodes) < LEAST_MATCH:
         raise ProfileError(
             f"The profile and {label} do not belong together: {traced_ops:.0%} of the recorded ops are in the model, "

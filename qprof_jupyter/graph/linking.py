@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from qprof_jupyter.graph.by_name import trace_by_name
 from qprof_jupyter.graph.executed import bare_nodes, connect, label_as_traced
 from qprof_jupyter.graph.flow import Flow
 from qprof_jupyter.graph.hints import Hints
@@ -64,10 +65,20 @@ def link(model: Graph, ops: pd.DataFrame, account: Account) -> Linked:
         for name in (account or {}).get(partition.label, ()):
             if (node := next(hints.stems(name), None)) and node not in lineage.owner:
                 lineage.claim(partition, node)
-    trace_lineage(model, flow, [op for op in nodes if op.label not in labels], lineage)
+    foreign = ops[_is_vendors(ops) & ~ops["op"].isin(labels)]
+    inserted, given = set(foreign.loc[foreign["inserted"].fillna(False), "op"]), foreign.set_index("op")["sources"]
+    lineage.inserted.update(op for op in nodes if op.label in inserted and not hints.exact(op.name))
+    if len(foreign):
+        trace_by_name(model, flow, [op for op in nodes if op.label in given.index], dict(given), lineage)
+    trace_lineage(model, flow, [op for op in nodes if op.label not in labels and op.label not in given.index], lineage)
     _give_rest(opaque, lineage, model, flow)
     connect(nodes, lineage, model)
     return Linked(model, flow, nodes, lineage, covering=frozenset(partitions) - set(opaque))
+
+
+def _is_vendors(ops: pd.DataFrame) -> "pd.Series[bool]":
+    """Ops that a vendor's compiler made and named, rather than ONNX Runtime."""
+    return ops["provider"].isna() | ((ops["device"] == "NPU") & (ops["share_basis"] != "time"))
 
 
 def _give_rest(partitions: Sequence[Node], lineage: Lineage, model: Graph, flow: Flow) -> None:
