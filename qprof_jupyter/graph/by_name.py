@@ -11,7 +11,7 @@ from qprof_jupyter.graph.lineage import Lineage
 from qprof_jupyter.graph.structure import Graph, Node
 
 _HELPER = re.compile(
-    r"^(?:Input|Output|\$Const.*|SystemService.*|Transpose_token_\d+.*|trans_[A-Z]\w*_\d+)$"
+    r"^(?:Input|Output|\$Const.*|SystemService.*|Transpose(?:_token_\d+.*|_\d+)?|trans_[A-Z]\w*_\d+)$"
     r"|[_.](?:nfc|ncf|nhwc|nchw|ndhwc|ncdhw|ntf|tnf|nontrivial)$"
 )
 _NUMBERS = re.compile(r"(?:_\d+)+")

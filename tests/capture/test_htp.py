@@ -15,6 +15,7 @@ from benchmarks.models import model_path, quantized
 from qprof_jupyter.api.progress import redirected
 from qprof_jupyter.capture import backends, htp
 from tests.models import build, mlp, mlp_feed, save
+from tests.readers.qhas_files import PIECES, encoded, qhas
 
 onnxruntime_qnn = pytest.importorskip("onnxruntime_qnn")
 pytestmark = pytest.mark.skipif(not htp.is_emulated(), reason="these describe the emulator")
@@ -133,18 +134,22 @@ def test_a_users_own_session_is_profiled_quietly(tmp_path, monkeypatch, capfd):
 def test_optrace_keeps_artifacts_and_hands_them_to_the_sdks_viewer(tmp_path, monkeypatch, capfd):
     viewer = tmp_path / "bin" / "qnn-profile-viewer"
     viewer.parent.mkdir()
+    summary = encoded(qhas([piece._replace(op="/b/Relu") for piece in PIECES]))
     viewer.write_text(
         f"#!{sys.executable}\nimport sys, pathlib\n"
         "flags = dict(zip(sys.argv[1::2], map(pathlib.Path, sys.argv[2::2])))\n"
         "assert all(flags[flag].stat().st_size for flag in ('--input_log', '--schematic', '--config'))\n"
-        "flags['--output'].write_text('[]')"
+        "flags['--output'].write_text('[]')\n"
+        f"flags['--output'].with_name('summary.json').write_bytes({summary!r})"
     )
     viewer.chmod(stat.S_IRWXU)
     monkeypatch.chdir(viewer.parent)
     without = qp.profile(convolutions("Relu"), FEED, level="optrace", **ONCE)
     assert any("not on PATH" in note for note in without.notes)
     monkeypatch.setenv("PATH", str(viewer.parent), prepend=os.pathsep)
-    qp.profile(convolutions("Relu"), FEED, level="optrace", artifacts=tmp_path / "kept", **ONCE)
+    report = qp.profile(convolutions("Relu"), FEED, level="optrace", artifacts=tmp_path / "kept", **ONCE)
+    assert report.resources.resource.tolist() == ["HMX 256", "HVX 512"]
+    assert inner(report).iloc[0][["name", "path_cycles", "dram_bytes"]].tolist() == ["/b/Relu", 900, 400]
     assert (tmp_path / "kept/optrace/optrace.json").exists() and not (tmp_path / "kept/request.npz").exists()
     assert list(viewer.parent.iterdir()) == [viewer] and capfd.readouterr() == ("", "")
 
@@ -163,7 +168,7 @@ def test_a_crash_or_a_hang_is_an_error_and_leaves_no_process(fault, message):
     assert set(psutil.Process().children()) == before
 
 
-@pytest.mark.parametrize("chipset", qp.chipsets().itertuples(), ids=lambda chipset: chipset.soc)
+@pytest.mark.parametrize("chipset", list(qp.chipsets().itertuples()), ids=lambda chipset: chipset.soc)
 def test_the_compiler_knows_every_listed_chipset(chipset):
     report = qp.profile(convolutions("Relu"), soc=chipset.soc, compile_only=True)
     assert report.partitions.device.tolist() == ["NPU"]
