@@ -20,7 +20,16 @@ def positive_number(what: str, value: object, hint: str) -> float:
 
 def with_clock(profile: Profile, mhz: float) -> Profile:
     mhz = positive_number("The clock", mhz, "of MHz, such as mhz=1500")
-    return replace(profile, models=profile.models.assign(clock_mhz=mhz))
+    runs = profile.runs
+    if "cycles" in runs:
+        derived = runs["model"].isin(profile.models.loc[has_derived_latency(profile.models), "model"])
+        runs = runs.assign(latency_us=runs["latency_us"].mask(derived, runs["cycles"] / mhz))
+    return replace(profile, models=profile.models.assign(clock_mhz=mhz), runs=runs)
+
+
+def has_derived_latency(models: pd.DataFrame) -> "pd.Series[bool]":
+    """Where the latency is an NPU's own cycles, in `runs.cycles`, divided by the clock."""
+    return models.reindex(columns=["latency_basis"])["latency_basis"].isin(["derived"])
 
 
 def apply_clock(ops: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,7 @@ _OTHERWISE = {
     "refused": "Check this {op_type}'s types and attributes against the NPU's list of supported ops.",
     "sent back": "It could run on the NPU, but not alone or between CPU nodes. Fix the fallbacks around it.",
 }
+_AT_EDGE = "Nothing: the CPU converts the model's inputs and outputs."
 _UNEXPLAINED = "The provider gives no reason. Check its list of supported ops, types and shapes."
 
 
@@ -35,6 +36,8 @@ def with_advice(fallbacks: pd.DataFrame, nodes: pd.DataFrame, tensors: pd.DataFr
             advice=[_advise(kind, reason, stage, dimensions) for kind, reason, stage in rows],
             macs=own["node"].map(own_nodes["macs"]),
         )
+        if "at_edge" in own:
+            own = own.assign(advice=own["advice"].mask(own["at_edge"].fillna(False), _AT_EDGE))
         own = own.assign(
             splits=islands["splits"].fillna(0).astype(int), _size=islands["size"], _sent=own["stage"] == "sent back"
         )

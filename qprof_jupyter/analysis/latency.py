@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from qprof_jupyter.analysis.clock import has_derived_latency
 from qprof_jupyter.analysis.keys import KEYS, Key, keys_of, rows_of
 from qprof_jupyter.analysis.statistics import SPREAD, spread
 from qprof_jupyter.core.emulated import EMULATED
@@ -41,8 +42,11 @@ def runs_table(runs: pd.DataFrame, timings: pd.DataFrame) -> pd.DataFrame:
 def model_table(models: pd.DataFrame, series: pd.DataFrame, calls: pd.DataFrame, ops: pd.DataFrame) -> pd.DataFrame:
     summaries = [_summarise(key, series, calls) for key in keys_of(models)]
     latency = pd.DataFrame(summaries, columns=list(_SUMMARY), index=models.index).astype(_SUMMARY)
+    latency = latency.fillna(models.filter(list(_SUMMARY)))  # a file of aggregates states them, and has no series
     totals = ops[~ops["nested"]].groupby(KEYS)[["time_us", "overhead_us"]].sum(min_count=1)
     totals = models[KEYS].join(totals, on=KEYS)
+    derived = has_derived_latency(models) & latency["latency_us"].notna()
+    latency = latency.assign(latency_source=latency["latency_source"].mask(derived, "derived"))
     emulated = (models["basis"] == EMULATED) & latency["latency_us"].notna()
     latency = latency.assign(latency_source=latency["latency_source"].mask(emulated, EMULATED))
     table = models.assign(

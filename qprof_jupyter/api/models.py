@@ -14,6 +14,8 @@ from qprof_jupyter.graph.join import check_match, join_model
 from qprof_jupyter.graph.shapes import Type
 from qprof_jupyter.graph.structure import Graph, read_graph
 from qprof_jupyter.graph.weightless import is_ort_format, model_data
+from qprof_jupyter.readers.ryzenai.capture import VENDOR as RYZEN_AI
+from qprof_jupyter.readers.ryzenai.with_model import with_model
 
 
 def describe_model(path: Path, shapes: Shapes | None) -> Profile:
@@ -40,12 +42,19 @@ def join_recorded(profile: Profile, model: Any, shapes: Shapes | None) -> Profil
         return profile.with_notes(f"{label} is in the .ort format, so there are no sources, modules or MACs.")
     if profile.models["model"].nunique() != 1:
         raise ProfileError("model= needs a profile of exactly one model. Load this one without it.")
+    if profile.metadata.get("vendor") == RYZEN_AI and profile.models["parameters"].isna().all():
+        return _replace_listed_nodes(profile, read_graph(data), shapes, label)
     if not profile.nodes.empty:
         raise ProfileError("This profile already holds its model's graph. Load it without model=.")
     graph = read_graph(data)
     joined = join_model(profile, graph, inputs=dict.fromkeys(profile.models["workload"], _input_types(graph, shapes)))
     check_match(joined, label)
     return joined
+
+
+def _replace_listed_nodes(profile: Profile, graph: Graph, shapes: Shapes | None, label: str) -> Profile:
+    inputs = dict.fromkeys(profile.models["workload"], _input_types(graph, shapes))
+    return with_model(profile, join_model(Profile(profile.models), graph, inputs=inputs), label)
 
 
 def _input_types(graph: Graph, shapes: Shapes | None) -> dict[str, Type]:

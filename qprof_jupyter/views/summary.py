@@ -25,6 +25,7 @@ SOURCES = {
     "replay": "replayed inference",
     "recorded": "recorded inference",
     "emulated": "emulated inference",
+    "derived": "recorded inference",
 }
 
 
@@ -166,12 +167,18 @@ def _headline(model: "pd.Series[Any]") -> str:
         return "totals of the whole capture"
     if model["latency_source"] == "emulated":
         return f"{units.duration(model['latency_us'])} emulated, which is not a device's latency"
+    if model["latency_source"] == "derived":
+        return f"{units.duration(model['latency_us'])} of NPU time per inference, derived at {model['clock_mhz']:g} MHz"
     return "latency unknown" if pd.isna(model["latency_us"]) else f"{units.duration(model['latency_us'])} per inference"
 
 
 def _spread(model: "pd.Series[Any]") -> str:
     if pd.isna(model["latency_us"]):
         return ""
+    if pd.isna(model["steady"]):
+        stated = {name: model[f"latency_{name}_us"] for name in ("mean", "min", "max")}
+        figures = [f"{name} {units.duration(value)}" for name, value in stated.items() if pd.notna(value)]
+        return f"As the file states it: {' · '.join(figures)}"
     sample = units.counted(model["steady"], SOURCES[model["latency_source"]])
     if model["steady"] == 1:
         return f"From {sample}"

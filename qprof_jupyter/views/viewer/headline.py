@@ -34,6 +34,8 @@ def _latency(model: "pd.Series[Any]") -> Tile | None:
     detail = f"from {sample}" if model["steady"] == 1 else f"{spread}\nmedian of {sample}"
     if model["latency_source"] == "emulated":
         return Tile("Emulated time", units.duration(model["latency_us"]), "not a device's latency")
+    if model["latency_source"] == "derived":
+        return Tile("NPU time, derived", units.duration(model["latency_us"]), detail)
     return Tile("Latency", units.duration(model["latency_us"]), detail)
 
 
