@@ -9,18 +9,34 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from qprof_jupyter.api import examples
+    from qprof_jupyter.api.comparing import compare
     from qprof_jupyter.api.loading import load
     from qprof_jupyter.api.profiling import Profiler, profile
     from qprof_jupyter.capture.backends import backends
     from qprof_jupyter.capture.chipsets import chipsets
+    from qprof_jupyter.comparison import Comparison
     from qprof_jupyter.panel import ProfilerPanel
     from qprof_jupyter.report import Report
 
 __version__ = "0.1.0"
-__all__ = ["ProfileError", "Profiler", "ProfilerPanel", "Report", "backends", "chipsets", "examples", "load", "profile"]
+__all__ = [
+    "Comparison",
+    "ProfileError",
+    "Profiler",
+    "ProfilerPanel",
+    "Report",
+    "backends",
+    "chipsets",
+    "compare",
+    "examples",
+    "load",
+    "profile",
+]
 
 # Imported on first use, so that `%load_ext` does not wait for pandas and the runtime.
 _HOMES = {
+    "Comparison": "comparison",
+    "compare": "api.comparing",
     "Profiler": "api.profiling",
     "ProfilerPanel": "panel",
     "Report": "report",

@@ -1,6 +1,7 @@
 """The `qprof` command."""
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from qprof_jupyter import flags
 if TYPE_CHECKING:
     from qprof_jupyter.report import Report
 
-BAD_INPUT, INTERRUPTED = 2, 130
+REGRESSED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _WRITERS = {"html": "to_html", "csv": "to_csv", "json": "to_json", "save": "save"}
 
 
@@ -47,6 +48,17 @@ def _parser() -> argparse.ArgumentParser:
     flags.add_recorded(show)
     _add_exports(show)
 
+    compare = commands.add_parser("compare", help="say how b differs from a")
+    compare.set_defaults(command=_compare)
+    compare.add_argument("a", help="a model or a recorded profile")
+    compare.add_argument("b", help="another")
+    compare.add_argument(
+        "--max-slowdown", type=_percentage, metavar="N%", help="exit with status 1 if b is slower by more"
+    )
+    compare.add_argument("--inputs", metavar="NPZ", help="arrays by input name, as numpy.savez writes them")
+    for add in (flags.add_measuring, flags.add_model, flags.add_second_side, flags.add_output):
+        add(compare)
+
     view = commands.add_parser("view", help="browse the profiles beneath a folder")
     view.set_defaults(command=_view)
     view.add_argument("folder", type=Path, nargs="?", default=Path())
@@ -77,6 +89,27 @@ def _show(arguments: argparse.Namespace) -> None:
     _deliver(qp.load(arguments.path, model=arguments.source_model, warmup=arguments.warmup), arguments)
 
 
+def _compare(arguments: argparse.Namespace) -> int:
+    inputs = _inputs(arguments.inputs)
+    comparison = qp.compare(arguments.a, arguments.b, inputs=inputs, **flags.compare_arguments(arguments))
+    comparison.top = arguments.top
+    if arguments.html:
+        comparison.to_html(arguments.html)
+    _print(comparison)
+    if arguments.max_slowdown is None:
+        return 0
+    regressions = comparison.regressions(arguments.max_slowdown)
+    for row in regressions.to_dict("records"):
+        _print(f"\nRegression: {row['model']}, {row['workload']}, is {row['slowdown']:.1%} slower.")
+    return REGRESSED if len(regressions) else 0
+
+
+def _percentage(text: str) -> float:
+    if not re.fullmatch(r"\d+(\.\d+)? ?%", text):  # 0.05 might mean either 5 % or 0.05 %
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage such as 5%")
+    return float(text[:-1]) / 100
+
+
 def _view(arguments: argparse.Namespace) -> None:
     from qprof_jupyter.server import serve
 
@@ -102,7 +135,11 @@ def _deliver(report: "Report", arguments: argparse.Namespace) -> None:
     for flag, writer in _WRITERS.items():
         if path := getattr(arguments, flag):
             getattr(report, writer)(path)
-    sys.stdout.buffer.write(f"{report}\n".encode(sys.stdout.encoding, "replace"))  # a Windows pipe may lack µ or ×
+    _print(report)
+
+
+def _print(what: object) -> None:
+    sys.stdout.buffer.write(f"{what}\n".encode(sys.stdout.encoding, "replace"))  # a Windows pipe may lack µ or ×
 
 
 if __name__ == "__main__":

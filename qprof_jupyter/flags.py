@@ -44,6 +44,18 @@ def add_recorded(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", dest="source_model", metavar="ONNX", help="the model that a recording was made from")
 
 
+def add_second_side(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--vs-backend", metavar="BACKEND", help="the second side's, where it differs")
+    parser.add_argument("--vs-threads", type=int, metavar="THREADS", help="the second side's, where it differs")
+
+
+def compare_arguments(flags: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `qp.compare`."""
+    arguments = profile_arguments(flags)
+    seconds = {"backend": flags.vs_backend, "threads": flags.vs_threads}
+    return arguments | {name: (arguments[name], second) for name, second in seconds.items() if second is not None}
+
+
 def profile_arguments(flags: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `qp.profile` that the measuring and model flags stand for."""
     given = {name: value for name in _PASSED_ON if (value := getattr(flags, name)) is not None}

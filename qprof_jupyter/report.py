@@ -13,16 +13,16 @@ from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.analysis.shares import costliest
 from qprof_jupyter.analysis.warmup import with_warmup
 from qprof_jupyter.core.arguments import whole_number
-from qprof_jupyter.core.files import atomic_write
+from qprof_jupyter.core.files import write_file
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.views.charts import chart_names, draw_chart
 from qprof_jupyter.views.chrome_trace import render_chrome_trace
 from qprof_jupyter.views.csv import render_csv
+from qprof_jupyter.views.display import Displayed
 from qprof_jupyter.views.json import render_json
-from qprof_jupyter.views.static_html import render_fragment, render_report_page
-from qprof_jupyter.views.summary import summarise
-from qprof_jupyter.views.text import render_text
-from qprof_jupyter.views.viewer.payload import IN_CELL, REPORT_MIME, build_payload
+from qprof_jupyter.views.summary import Summary, summarise
+from qprof_jupyter.views.viewer.payload import build_payload
+from qprof_jupyter.views.viewer.timelines import Budget
 
 if TYPE_CHECKING:
     import altair as alt
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from qprof_jupyter.views.viewer.widget import ReportWidget
 
 
-class Report:
+class Report(Displayed):
     """The results of profiling. Each table is a copy, so editing it never changes the report."""
 
     def __init__(self, profile: Profile, top: int = 15) -> None:
@@ -195,19 +195,15 @@ class Report:
 
     def to_csv(self, path: str | PathLike[str]) -> Path:
         """Write the `ops` table."""
-        return _write(path, render_csv(self._results))
+        return write_file(path, render_csv(self._results))
 
     def to_json(self, path: str | PathLike[str]) -> Path:
         """Write the metadata, the notes and every table but the per-event and graph ones, as lists of records."""
-        return _write(path, render_json(self._results))
+        return write_file(path, render_json(self._results))
 
     def to_chrome_trace(self, path: str | PathLike[str]) -> Path:
         """Write runs and events as a trace that Perfetto opens."""
-        return _write(path, render_chrome_trace(self._results))
-
-    def to_html(self, path: str | PathLike[str]) -> Path:
-        """Write the whole viewer as one page that needs no network."""
-        return _write(path, render_report_page(self._results, self._top).encode())
+        return write_file(path, render_chrome_trace(self._results))
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write a `.qprof` file, which `load` opens."""
@@ -217,28 +213,17 @@ class Report:
         save_profile(self.profile, path)
         return path
 
-    def __str__(self) -> str:
-        return render_text(summarise(self._results, self._top))
-
     def __repr__(self) -> str:
         return f"<Report of {self.profile.models['model'].unique().tolist()}; print it for a summary>"
 
-    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
-        summary = summarise(self._results, self._top)
-        forms: dict[str, Any] = {"text/plain": render_text(summary), "text/html": render_fragment(summary)}
-        if len(self.profile.models):
-            forms[REPORT_MIME] = build_payload(self._results, self._top, IN_CELL)
-        return forms
+    def _summary(self) -> Summary:
+        return summarise(self._results, self._top)
+
+    def _payload(self, budget: Budget) -> dict[str, Any] | None:
+        return None if self.profile.models.empty else build_payload(self._results, self._top, budget)
 
 
 def _copy(table: pd.DataFrame) -> pd.DataFrame:
     """Copy-on-write protects the columns, but not the lists inside them."""
     objects = [column for column, dtype in table.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
     return table.assign(**{str(column): table[column].map(copy) for column in objects})
-
-
-def _write(path: str | PathLike[str], content: bytes) -> Path:
-    path = Path(path).expanduser()
-    with atomic_write(path) as file:
-        file.write(content)
-    return path

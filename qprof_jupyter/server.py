@@ -7,7 +7,7 @@ import asyncio
 import secrets
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from jupyter_core.paths import is_hidden
 from jupyter_server.auth.authorizer import Authorizer
@@ -20,10 +20,6 @@ from traitlets.config import Config
 
 import qprof_jupyter as qp
 
-if TYPE_CHECKING:
-    from qprof_jupyter.analysis.results import Results
-
-TOP = 15
 _T = TypeVar("_T")
 
 
@@ -57,18 +53,16 @@ class _Payload(_Reading, APIHandler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        from qprof_jupyter.views.viewer.payload import IN_FULL, build_payload
+        from qprof_jupyter.views.viewer.payload import IN_FULL
 
-        self.finish(await self.read(lambda path: build_payload(_results(path), TOP, IN_FULL)))
+        self.finish(await self.read(lambda path: _report(path)._payload(IN_FULL)))
 
 
 class _Page(_Reading):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        from qprof_jupyter.views.static_html import render_report_page
-
-        self.finish(await self.read(lambda path: render_report_page(_results(path), TOP)))
+        self.finish(await self.read(lambda path: _report(path)._page()))
 
 
 class _List(_Reading):
@@ -111,13 +105,11 @@ def serve(folder: Path, bind: str, port: int | None, token: str | None, open_bro
     server.start()
 
 
-def _results(path: Path) -> "Results":
-    from qprof_jupyter.analysis.results import Results
-
-    profile = qp.load(path).profile
-    if profile.models.empty:
-        raise qp.ProfileError(f"{path.name} holds no inference. {' '.join(profile.notes)}")
-    return Results(profile)
+def _report(path: Path) -> "qp.Report":
+    report = qp.load(path)
+    if report.profile.models.empty:
+        raise qp.ProfileError(f"{path.name} holds no inference. {' '.join(report.notes)}")
+    return report
 
 
 def _confined(work: Callable[[Path], _T], path: Path, root: Path) -> _T:

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -18,6 +19,8 @@ def test_a_notebook_is_stored_without_outputs(path):
 
 def test_a_notebook_runs_and_shows_a_report(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
+    for module in path.parent.glob("*.py"):
+        shutil.copy(module, tmp_path)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = outputs_of(notebook)
     assert not [output for output in outputs if output.output_type == "error"]

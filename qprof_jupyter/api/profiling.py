@@ -1,8 +1,11 @@
 """Profile a model, or whatever runs inside a block of code."""
 
+import inspect
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 
 import onnxruntime as ort
@@ -10,7 +13,16 @@ import onnxruntime as ort
 from qprof_jupyter.api.progress import progress_bar
 from qprof_jupyter.capture.artifacts import artifacts_folder
 from qprof_jupyter.capture.assemble import scratch_folder
-from qprof_jupyter.capture.direct import DEFAULT_TIMEOUT_S, Where, explain_failure, feeds_for, open_model, profile_model
+from qprof_jupyter.capture.backends import find_backend
+from qprof_jupyter.capture.direct import (
+    DEFAULT_TIMEOUT_S,
+    Task,
+    Where,
+    explain_failure,
+    feeds_for,
+    open_model,
+    profile_model,
+)
 from qprof_jupyter.capture.inputs import Shapes
 from qprof_jupyter.capture.observer import Observer
 from qprof_jupyter.capture.ports import ports_of_session
@@ -18,6 +30,8 @@ from qprof_jupyter.capture.replay import profile_observed
 from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.torch_export import export, is_torch_module
+from qprof_jupyter.capture.worker import Progress
+from qprof_jupyter.core.arguments import whole_number
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.report import Report
 
@@ -80,31 +94,50 @@ def profile(
     """Run a model and report where its time goes.
 
     `model` is a path, bytes, a ModelProto, an InferenceSession or a torch.nn.Module.
-    `inputs` is a feed dict or a list of them; without it
-    they are generated from `shapes`, by dimension name (`{"batch_size": 1}`) or by input (`{"x": (1, 3, 224, 224)}`).
+    `inputs` is a feed dict or a list of them.
+    Without it they are generated from `shapes`,
+    by dimension name (`{"batch_size": 1}`) or by input (`{"x": (1, 3, 224, 224)}`).
     Unless `runs` and `warmup` are given, runs fill a time budget and warm-up is detected.
 
     `options` go to the backend. For `htp`, `soc` names the chipset and `compile_only` partitions with no run.
     `artifacts` is a folder to keep the raw files in. A backend that gets no further for `timeout` seconds is stopped.
     """
-    where = Where(
-        backend or ("htp" if soc else None),
-        threads,
-        {**(options or {}), **({"soc": soc} if soc else {})},
-        compile_only,
-        None if artifacts is None else artifacts_folder(artifacts),
-        timeout,
-    )
+    placing = {"backend": backend, "threads": threads, "options": options, "soc": soc, "artifacts": artifacts}
+    measuring: dict[str, Any] = {"level": level, "runs": runs, "warmup": warmup, "memory_hz": memory_hz}
     if isinstance(model, ort.InferenceSession):
-        if where != Where():
+        if any(placing.values()) or compile_only:
             raise ProfileError("A session has its own backend, threads and options. To change them, pass the model.")
-        return _profile_session(model, inputs, shapes, Profiler(level, runs=runs, warmup=warmup, memory_hz=memory_hz))
-    settings = Settings(level, runs, warmup, memory_hz)
+        return _profile_session(model, inputs, shapes, Profiler(**measuring))
+    arguments = placing | measuring | {"compile_only": compile_only, "timeout": timeout}
     with progress_bar() as progress, scratch_folder() as folder:
-        if is_torch_module(model):
-            progress("Exporting to ONNX", 0)
-            model, inputs = export(model, inputs, folder)
-        return Report(profile_model(open_model(model), inputs, shapes, settings, where, progress))
+        return Report(profile_model(plan(model, folder, progress, inputs=inputs, shapes=shapes, **arguments), progress))
+
+
+def plan(model: Any, folder: Path, progress: Progress, **arguments: Any) -> Task:
+    """Check the arguments of `profile`, and prepare the model and its inputs. An export goes to `folder`."""
+    try:
+        bound = inspect.signature(profile).bind(model, **{k: v for k, v in arguments.items() if v is not None})
+    except TypeError as error:
+        raise ProfileError(f"qp.profile {error}.") from error
+    bound.apply_defaults()
+    given = SimpleNamespace(**bound.arguments)
+    settings = Settings(given.level, given.runs, given.warmup, given.memory_hz)
+    where = Where(
+        given.backend or ("htp" if given.soc else None),
+        None if given.threads is None else whole_number("threads", given.threads, least=1),
+        {**(given.options or {}), **({"soc": given.soc} if given.soc else {})},
+        given.compile_only,
+        given.artifacts and artifacts_folder(given.artifacts),
+        given.timeout,
+    )
+    find_backend(where.backend)
+    inputs = given.inputs
+    if is_torch_module(model):
+        progress("Exporting to ONNX", 0)
+        model, inputs = export(model, inputs, folder)
+    opened = open_model(model)
+    feeds = [] if where.compile_only else feeds_for(opened.ports, inputs, given.shapes)
+    return Task(opened, feeds, inputs is None, given.shapes or {}, settings, where)
 
 
 def _profile_session(session: Any, inputs: Any, shapes: Shapes | None, profiler: Profiler) -> Report:

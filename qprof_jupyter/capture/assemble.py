@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -75,7 +75,8 @@ def assemble(outline: Profile, measured: Measured) -> Profile:
         metadata={},
         notes=trace.notes if measured.jobs else (),
     )
-    profile = _with_model(merge([outline, trace]), measured)
+    profile = merge([outline, trace])
+    profile = _with_model(profile, measured) if measured.settings.with_graph else profile
     if not measured.jobs or measured.settings.level == "basic":  # traced only for its phases and its partitions
         profile = replace(profile, ops=pd.DataFrame(), events=pd.DataFrame())
     if on_htp and measured.settings.level == "optrace" and measured.jobs:
@@ -140,7 +141,7 @@ def describe(settings: Settings, machine: dict[str, Any], backend: str) -> dict[
         "qprof": __version__,
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
         "backend": backend,
-        "settings": asdict(settings),
+        "settings": {name: getattr(settings, name) for name in ("level", "runs", "warmup")},
         "machine": machine,
     }
 

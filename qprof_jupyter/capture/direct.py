@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnxruntime as ort
 import pandas as pd
 
@@ -23,7 +23,7 @@ from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.values import shape_of
 from qprof_jupyter.capture.worker import Feed, Job, Progress, Request, Result
-from qprof_jupyter.core.arguments import whole_number
+from qprof_jupyter.capture.worker.protocol import OUTPUTS
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
@@ -88,20 +88,38 @@ class Where:
     timeout_s: float = DEFAULT_TIMEOUT_S
 
 
-def profile_model(
-    model: Model, inputs: Any, shapes: Shapes | None, settings: Settings, where: Where, progress: Progress
-) -> Profile:
-    backend = find_backend(where.backend)
-    jobs, described = (
-        ({}, {DEFAULT_WORKLOAD: None}) if where.compile_only else _jobs(feeds_for(model.ports, inputs, shapes))
-    )
-    request, chipset = _request(model, shapes, settings, where, backend)
-    run = _runner(backend, where, progress)
+@dataclass(frozen=True)
+class Task:
+    """A model with everything that is needed to measure it."""
+
+    model: Model
+    feeds: list[Feed]  # none, for a model that is only compiled
+    generated: bool
+    shapes: Shapes
+    settings: Settings
+    where: Where
+
+
+def outputs_of(task: Task, progress: Progress) -> dict[str, Any]:
+    """The numeric outputs for the first feed, by name."""
+    backend = find_backend(task.where.backend)
+    request, _ = _request(task, backend)
+    request = replace(request, jobs=[Job(task.feeds[:1])], trace=False, time=True, runs=1, warmup=0, keep_outputs=True)
     with scratch_folder() as folder, hooks.unobserved():
-        try:
-            result = run(replace(request, jobs=list(jobs.values())), folder)
-        except RUNTIME_ERRORS as error:
-            raise explain_failure(error, model.name, generated=inputs is None) from error
+        _runner(task, backend, progress)(request, folder)
+        with np.load(folder / OUTPUTS, allow_pickle=False) as saved:
+            names, *values = saved.values()
+    return dict(zip(names.tolist(), values, strict=True))
+
+
+def profile_model(task: Task, progress: Progress) -> Profile:
+    model, settings, where = task.model, task.settings, task.where
+    backend = find_backend(where.backend)
+    jobs, described = _jobs(task.feeds) if task.feeds else ({}, {DEFAULT_WORKLOAD: None})
+    request, chipset = _request(task, backend)
+    run = _runner(task, backend, progress)
+    with scratch_folder() as folder, hooks.unobserved():
+        result = run(replace(request, jobs=list(jobs.values())), folder)
         if result.providers[0] != backend.provider:
             raise ProfileError(f"{backend.provider} did not start. Check that its drivers and libraries are installed.")
         models = pd.DataFrame({"workload": list(described), "shapes": list(described.values())}).assign(
@@ -109,12 +127,12 @@ def profile_model(
         )
         if jobs:
             calls = [len(series.latency_us) for series in result.timed or result.traced]
-            origin = "generated" if inputs is None else "given"
+            origin = "generated" if task.generated else "given"
             models = models.assign(inputs=origin, calls=calls, scope="inference", clock_mhz=cpu_clock_mhz())
         phases = pd.DataFrame([{"model": model.name, "phase": "create session", "time_us": result.creation_us}])
         metadata = describe(settings, result.machine, backend.provider) | _provider_metadata(request, chipset)
         fixed = {
-            name: Type(None, shape) for name, shape in resolve_shapes(model.ports, shapes or {}, partial=True).items()
+            name: Type(None, shape) for name, shape in resolve_shapes(model.ports, task.shapes, partial=True).items()
         }
         progress("Reading the trace", 0)
         profile = assemble(
@@ -134,12 +152,10 @@ def _jobs(feeds: list[Feed]) -> tuple[dict[str, Job], dict[str, str | None]]:
     return jobs, {workload.name: workload.shapes for workload in workloads}
 
 
-def _request(
-    model: Model, shapes: Shapes | None, settings: Settings, where: Where, backend: Backend
-) -> tuple[Request, Any]:
+def _request(task: Task, backend: Backend) -> tuple[Request, Any]:
     """A request that lacks only its jobs, and the chipset that it compiles for."""
-    threads = None if where.threads is None else whole_number("threads", where.threads, least=1)
-    request = replace(settings.plan(), model=model.for_runtime, threads=threads)
+    model, settings, where = task.model, task.settings, task.where
+    request = replace(settings.plan(), model=model.for_runtime, threads=where.threads)
     if backend.provider != htp.PROVIDER:
         if where.compile_only:
             raise ProfileError("compile_only is for the backend htp. For a model's structure and MACs, use qp.load.")
@@ -148,14 +164,20 @@ def _request(
     if emulated and "soc_model" not in options:
         options.setdefault("soc", htp.EMULATED_SOC)
     request = htp.for_htp(on_backend(request, backend, options), settings.level, emulated)
-    request = replace(request, dimensions=dimension_sizes(model.ports, shapes or {}))  # the compiler needs fixed shapes
+    request = replace(request, dimensions=dimension_sizes(model.ports, task.shapes))  # the compiler needs fixed shapes
     return replace(request, time=False, probes=[]) if where.compile_only else request, options.get("soc")
 
 
-def _runner(backend: Backend, where: Where, progress: Progress) -> Callable[[Request, Path], Result]:
-    if backend.provider == worker.CPU:
-        return partial(worker.measure, progress=progress)
-    return partial(measure_in_child, progress=progress, timeout_s=where.timeout_s)
+def _runner(task: Task, backend: Backend, progress: Progress) -> Callable[[Request, Path], Result]:
+    def run(request: Request, folder: Path) -> Result:
+        try:
+            if backend.provider == worker.CPU:
+                return worker.measure(request, folder, progress)
+            return measure_in_child(request, folder, progress, task.where.timeout_s)
+        except RUNTIME_ERRORS as error:
+            raise explain_failure(error, task.model.name, task.generated) from error
+
+    return run
 
 
 def _provider_metadata(request: Request, soc: Any) -> dict[str, Any]:

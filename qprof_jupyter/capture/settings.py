@@ -18,6 +18,9 @@ class Settings:
     runs: int | None = None
     warmup: int | None = None
     memory_hz: float = 200  # samples of the process's memory a second, at level optrace
+    budget_s: float = Request.budget_s
+    cold_start: bool = True
+    with_graph: bool = True  # trace the ops to the model; a repeat of the same model can do without
 
     def __post_init__(self) -> None:
         if self.level not in LEVELS:
@@ -40,5 +43,13 @@ class Settings:
         probes = calibration.probes() if trace else []
         memory_hz = self.memory_hz if self.level == "optrace" else None
         return Request(
-            model=b"", jobs=[], trace=trace, runs=self.runs, warmup=self.warmup, probes=probes, memory_hz=memory_hz
+            model=b"",
+            jobs=[],
+            trace=trace,
+            runs=self.runs,
+            warmup=self.warmup,
+            probes=probes,
+            memory_hz=memory_hz,
+            budget_s=self.budget_s,
+            cold_start=self.cold_start,
         )

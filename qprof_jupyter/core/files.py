@@ -32,3 +32,10 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def write_file(path: str | os.PathLike[str], content: bytes) -> Path:
+    path = Path(path).expanduser()
+    with atomic_write(path) as file:
+        file.write(content)
+    return path

@@ -10,6 +10,7 @@ from typing import Any
 import onnx
 from onnx import AttributeProto, inliner
 
+from qprof_jupyter.core.collector import collector_paused
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.graph.weightless import ModelData, read_weightless
 
@@ -53,6 +54,7 @@ class Graph:
         return {tensor: nodes for tensor, nodes in consumers.items() if tensor}
 
 
+@collector_paused()
 def read_graph(model: ModelData) -> Graph:
     return graph_of(read_weightless(model))
 

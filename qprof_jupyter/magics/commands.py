@@ -22,6 +22,7 @@ from qprof_jupyter.magics.tracebacks import users_traceback, without_traceback
 
 if TYPE_CHECKING:
     from qprof_jupyter.report import Report
+    from qprof_jupyter.views.display import Displayed
 
 NAMES = ("profile", "qprof")
 MODEL_SUFFIXES = (".onnx", ".ort")
@@ -60,6 +61,8 @@ _LINE.add_argument("model", help="a model file, a variable that holds a model or
 _LINE.add_argument("--inputs", metavar="NAME", type=_variable, help="a variable that holds a feed or a list of feeds")
 flags.add_model(_LINE)
 flags.add_recorded(_LINE)
+_LINE.add_argument("--vs", metavar="OTHER", help="compare with this model, report or recorded profile")
+flags.add_second_side(_LINE)
 
 
 @contextlib.contextmanager
@@ -104,17 +107,28 @@ class ProfileMagics:
         model = self.shell.user_ns.get(arguments.model, arguments.model)
         is_recording = isinstance(model, str | Path) and Path(model).suffix.lower() not in MODEL_SUFFIXES
         with _usage_errors():
-            self._deliver(_open(model, arguments) if is_recording else self._measure(model, arguments), arguments)
+            if arguments.vs or arguments.vs_backend or arguments.vs_threads:
+                other = self.shell.user_ns.get(arguments.vs, arguments.vs) if arguments.vs else model
+                comparison = qp.compare(
+                    model, other, inputs=self._inputs(arguments), **flags.compare_arguments(arguments)
+                )
+                comparison.top = arguments.top
+                self._show(comparison, arguments)
+            else:
+                self._deliver(_open(model, arguments) if is_recording else self._measure(model, arguments), arguments)
 
     def _measure(self, model: Any, arguments: argparse.Namespace) -> "Report":
         if arguments.source_model:
             raise UsageError(f"--model is for a recorded profile, and {arguments.model} is a model itself. Drop it.")
+        return qp.profile(model, self._inputs(arguments), **flags.profile_arguments(arguments))
+
+    def _inputs(self, arguments: argparse.Namespace) -> Any:
         inputs = self.shell.user_ns.get(arguments.inputs)
         if arguments.inputs and inputs is None:
             raise UsageError(f"--inputs names the variable {arguments.inputs!r}, which does not exist or is None.")
         if arguments.inputs and arguments.shape:
             raise UsageError("--shape sizes generated inputs, and --inputs have their own shapes. Drop one of them.")
-        return qp.profile(model, inputs, **flags.profile_arguments(arguments))
+        return inputs
 
     @contextlib.contextmanager
     def _profiling(self, arguments: argparse.Namespace) -> Iterator[None]:
@@ -142,7 +156,9 @@ class ProfileMagics:
             raise
 
     def _deliver(self, report: "Report", arguments: argparse.Namespace) -> None:
-        report = qp.Report(report.profile, top=arguments.top)
+        self._show(qp.Report(report.profile, top=arguments.top), arguments)
+
+    def _show(self, report: "Displayed", arguments: argparse.Namespace) -> None:
         if arguments.output:
             self.shell.user_ns[arguments.output] = report
         if not arguments.quiet:

@@ -13,3 +13,4 @@ class Format(NamedTuple):
     read: Callable[[Source], Profile]  # joins whatever companions belong to the source
     # Files of one folder with the same key are one capture, opened through the format that is first in the table.
     capture_key: Callable[[Source], str | None] = lambda source: None
+    is_accessory: bool = False  # beside any other capture, it only adds to that one

@@ -86,7 +86,7 @@ def _without_companions(captures: Iterable[Capture]) -> list[Capture]:
         with suppress(ProfileError):
             key = capture.format.capture_key(capture.source)
         leaders.setdefault(key or capture.source.path, capture)
-    return list(leaders.values())
+    return [capture for capture in leaders.values() if not capture.format.is_accessory] or list(leaders.values())
 
 
 def _recognise(source: Source) -> Capture | None:

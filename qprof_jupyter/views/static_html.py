@@ -5,11 +5,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.views.palette import BLUE
-from qprof_jupyter.views.summary import NOTHING_PROFILED, Summary, summarise
+from qprof_jupyter.views.summary import NOTHING_PROFILED, Summary
 from qprof_jupyter.views.viewer.bundles import bundle
-from qprof_jupyter.views.viewer.payload import IN_FULL, build_payload
 
 _TEMPLATES = Environment(
     loader=PackageLoader("qprof_jupyter.views"),
@@ -22,11 +20,6 @@ _TEMPLATES = Environment(
 
 def render_fragment(summary: Summary) -> str:
     return _render("report.html", summary)
-
-
-def render_report_page(results: Results, top: int) -> str:
-    payload = None if results.profile.models.empty else build_payload(results, top, IN_FULL)
-    return render_page(summarise(results, top), payload)
 
 
 def render_capture_list(folder: str, captures: Sequence[tuple[str, str]]) -> str:

@@ -12,7 +12,7 @@ import onnxruntime as ort
 
 from .machine import describe_machine
 from .memory import sampling_memory, share_out
-from .protocol import CPU, Job, Progress, Request, Result
+from .protocol import CPU, OUTPUTS, Feed, Job, Progress, Request, Result
 from .sessions import create_session, describe_interface
 from .timing import run_job, run_jobs
 
@@ -37,6 +37,8 @@ def measure(
         session, result.creation_us = create_session(request, new_options(), progress)
         result.providers, result.interface = list(session.get_providers()), describe_interface(session)
         result.timed = run_jobs(session, request, MAX_TIMED_RUNS, "Timing", progress)
+        if request.keep_outputs:
+            _save_outputs(session, request.jobs[0].feeds[0], folder)
         del session
     if request.trace:
         options = _traced(new_options(), folder / "trace")
@@ -62,6 +64,14 @@ def measure(
         for index, probe in enumerate(request.probes):
             _run_probe(probe, request, options, folder / f"probe{index}", result)
     return result
+
+
+def _save_outputs(session: Any, feed: Feed, folder: Path) -> None:
+    outputs = zip(session.get_outputs(), session.run(None, feed), strict=True)
+    numeric = {
+        port.name: value for port, value in outputs if isinstance(value, np.ndarray) and value.dtype.kind in "fiub"
+    }
+    np.savez(folder / OUTPUTS, np.array(list(numeric), str), *numeric.values())
 
 
 def _traced(options: Any, prefix: Path) -> Any:

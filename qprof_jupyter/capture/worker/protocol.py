@@ -10,6 +10,7 @@ import numpy as np
 
 CPU = "CPUExecutionProvider"
 REQUEST, ARRAYS, RESULT, FAILURE, LOG = "request.json", "request.npz", "result.json", "failure.txt", "worker.log"
+OUTPUTS = "outputs.npz"
 
 Feed = dict[str, Any]
 Progress = Callable[[str, float], None]
@@ -37,6 +38,7 @@ class Request:
     plugins: dict[str, str] = field(default_factory=dict)  # by provider: its library, or the module that ships it
     tracing_options: dict[str, str] = field(default_factory=dict)  # for the first provider, in the traced session only
     folders: list[str] = field(default_factory=list)  # to make first, for the provider to write in
+    keep_outputs: bool = False  # of the first feed, in OUTPUTS
     trace: bool = True
     time: bool = True  # run without the profiler too
     cold_start: bool = True  # time a session of its own, so that creation and first runs are as the user would see

@@ -11,6 +11,7 @@ import pandas as pd
 
 from qprof_jupyter.analysis.keys import Key, keys_of, label, rows_of
 from qprof_jupyter.analysis.results import Results
+from qprof_jupyter.core.collector import collector_paused
 from qprof_jupyter.core.families import OTHER, family_of
 from qprof_jupyter.views.subject import choose_subject
 from qprof_jupyter.views.summary import caption
@@ -48,9 +49,10 @@ def workload_keys(results: Results) -> list[Key]:
     return keys_of(models.iloc[np.argsort(-taken.astype(float).fillna(0).to_numpy(), kind="stable")])
 
 
+@collector_paused()
 def build_payload(results: Results, top: int, budget: Budget, pages: Sequence[Page] = ()) -> dict[str, Any]:
     """`results` has at least one model."""
-    keys = workload_keys(results)
+    keys = keys_of(results.models) if pages else workload_keys(results)  # a page's owner has chosen the order
     names = list(dict.fromkeys(key.model for key in keys))
     each = budget._replace(events=budget.events // len(keys))
     drawn = [timelines(results, key, each) for key in keys]

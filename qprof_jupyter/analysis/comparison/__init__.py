@@ -1,0 +1,1 @@
+"""Line two profiles up, and say what changed."""
