@@ -26,16 +26,16 @@ def assemble(recording: Recording, name: str, origin_ns: int) -> Profile:
     for model, own in split_models(tasks, name):
         iterations = None if recording.iterations is None else own_iterations(recording.iterations, own, origin_ns)
         profiles.append(_one_model(own, model, iterations, recording.clock_mhz))
-    return merge(profiles).with_notes(*recording.notes)
+    return merge([Profile(notes=recording.notes), *profiles])
 
 
 def split_models(rows: pd.DataFrame, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """Devices work at the same time, and each graph counts its own inferences: neither may be added up."""
     keys = rows[["device_id", "model_name", "model_id"]]
     keys = keys.assign(model_id=keys["model_id"].mask(keys["model_id"].isin(_NO_MODEL)))
-    # Collectives have no graph of their own, and belong to the only one that there is.
-    keys = keys.apply(
-        lambda column: column.ffill().bfill() if column.nunique() == 1 and column.name != "model_name" else column
+    # Tasks outside any graph, such as collectives, stay with the only one that there is.
+    keys = keys.assign(
+        **{column: constant(None, len(keys)) for column in ("device_id", "model_id") if keys[column].nunique() == 1}
     )
     distinct = keys.drop_duplicates()
     if len(distinct) > MAX_MODELS:

@@ -51,7 +51,7 @@ def with_host_calls(profile: Profile, file: File) -> Profile:
     totals = calls.groupby(["level", "phase"])[["time_us", "calls"]].sum(min_count=1).reset_index()
     totals = totals.sort_values("time_us", ascending=False)
     phases = totals.assign(
-        model=profile.models["model"].iloc[0], parent="Host API: " + totals.pop("level").astype("str")
+        model=profile.models["model"].iloc[0], parent="Host calls, whole capture: " + totals.pop("level").astype("str")
     )
     profile = replace(profile, phases=pd.concat([profile.phases, phases]))
     if impossible.any():

@@ -15,6 +15,7 @@ from qprof_jupyter.readers.ascend.export import File
 from qprof_jupyter.readers.ascend.kinds import Columns
 
 MAX_FIGURE = 1e30  # leaves room to multiply and add without overflow
+MAX_SHORT_ROWS = 10_000
 _UNKNOWN = ["", "N/A", "NA", "n/a", "na", "N/a", "N/A\t"]
 _LABEL = pa.dictionary(pa.int32(), pa.string())
 _BLOCK_BYTES = 4 * 2**20
@@ -24,8 +25,13 @@ def titles_of(file: File) -> list[str]:
     return file.header.names if file.header else []
 
 
-def read_table(file: File, labels: Columns, figures: Columns, instants: Columns | None = None) -> pd.DataFrame:
-    """A column that the file lacks comes back with every value missing."""
+def read_table(
+    file: File, labels: Columns, figures: Columns, instants: Columns | None = None, short_rows: list[str] | None = None
+) -> pd.DataFrame:
+    """A column that the file lacks comes back with every value missing.
+
+    Rows with too few cells are refused, unless there is a list of `short_rows` to report them in.
+    """
     assert file.header
     instants = instants or {}
     titles = {name: _title(file, options) for name, options in {**labels, **figures, **instants}.items()}
@@ -33,7 +39,7 @@ def read_table(file: File, labels: Columns, figures: Columns, instants: Columns 
     figure_type = pa.float64() if file.header.delimiter == "," else pa.string()
     types = dict.fromkeys(labels, _LABEL) | dict.fromkeys(figures, figure_type) | dict.fromkeys(instants, pa.string())
     try:
-        table = _parse(file, {title: types[name] for name, title in titles.items() if title})
+        table = _parse(file, {title: types[name] for name, title in titles.items() if title}, short_rows)
         index = pd.RangeIndex(table.num_rows)
         columns: dict[str, Any] = {}
         for name, title in titles.items():
@@ -60,7 +66,7 @@ def constant(label: str | None, length: int) -> "pd.Categorical[str]":
 
 def relabel(column: "pd.Series[Any]", labels: "Sequence[str | None] | pd.Index[str]") -> "pd.Categorical[str]":
     """Give each category a new label, which it may share with others, without touching the text of every row."""
-    codes, distinct = pd.factorize(pd.Index(labels, dtype="str"))
+    codes, distinct = pd.factorize(pd.Series(list(labels), dtype="str"))
     return pd.Categorical.from_codes(np.append(codes, -1)[column.cat.codes.to_numpy()], pd.Index(distinct))
 
 
@@ -68,26 +74,49 @@ def _title(file: File, options: str) -> str | None:
     return next((title for title in options.split("|") if title in titles_of(file)), None)
 
 
-def _parse(file: File, types: dict[str, Any]) -> Any:
+def _parse(file: File, types: dict[str, Any], short_rows: list[str] | None) -> Any:
     assert file.header
-    delimiter = file.header.delimiter
+    delimiter, width = file.header.delimiter, len(file.header.names)
+    padded: list[str] = []
+
+    def on_odd_row(row: Any) -> str:
+        if not row.text.strip(f" \t{delimiter}"):
+            return "skip"
+        if short_rows is None or row.actual_columns > width or len(padded) >= MAX_SHORT_ROWS:
+            return "error"
+        padded.append(row.text + delimiter * (width - row.actual_columns))
+        return "skip"
+
+    # Arrow's threads would outlive an error, and go on reading from a closed stream.
+    reading = csv.ReadOptions(column_names=file.header.names, block_size=_BLOCK_BYTES, use_threads=False)
+    converting = csv.ConvertOptions(
+        column_types=types, include_columns=list(types), null_values=_UNKNOWN, strings_can_be_null=True
+    )
     preamble = b"".join(file.source.head.splitlines(keepends=True)[: file.header.line + 1])
     with file.source.open() as stream:
         stream.read(len(preamble))
         if not stream.peek(1):  # type: ignore[attr-defined]
             return pa.schema(types).empty_table()
-        return csv.read_csv(
-            stream,
-            # Arrow's threads would outlive an error, and go on reading from a closed stream.
-            csv.ReadOptions(column_names=file.header.names, block_size=_BLOCK_BYTES, use_threads=False),
-            csv.ParseOptions(
-                delimiter=delimiter,
-                invalid_row_handler=lambda row: "error" if row.text.strip(f" \t{delimiter}") else "skip",
-            ),
-            csv.ConvertOptions(
-                column_types=types, include_columns=list(types), null_values=_UNKNOWN, strings_can_be_null=True
-            ),
+        table = csv.read_csv(
+            stream, reading, csv.ParseOptions(delimiter=delimiter, invalid_row_handler=on_odd_row), converting
         )
+    if short_rows is None or not padded:
+        return table
+    if not _ends_with_newline(file):
+        raise pa.ArrowInvalid("its last row is incomplete")
+    short_rows += padded
+    rest = csv.read_csv(
+        pa.py_buffer("\n".join(padded).encode()), reading, csv.ParseOptions(delimiter=delimiter), converting
+    )
+    return pa.concat_tables([table, rest])
+
+
+def _ends_with_newline(file: File) -> bool:
+    last = b""
+    with file.source.open() as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            last = block
+    return last.endswith((b"\n", b"\r"))
 
 
 def _labels(column: Any) -> "pd.Categorical[str]":

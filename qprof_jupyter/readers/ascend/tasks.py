@@ -69,7 +69,13 @@ def as_tasks(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_tasks(files: list[File]) -> Recording:
-    return Recording(stack([_read(file) for file in files]))
+    short_rows: list[str] = []
+    tasks = stack([_read(file, short_rows) for file in files])
+    note = (
+        f"{len(short_rows):,} of the rows of {files[0].name} lack cells, so their figures may be in the wrong columns. "
+        "Export the file again."
+    )
+    return Recording(tasks, notes=(note,) if short_rows else ())
 
 
 def with_device(table: pd.DataFrame, file: File) -> pd.DataFrame:
@@ -77,8 +83,10 @@ def with_device(table: pd.DataFrame, file: File) -> pd.DataFrame:
     return table if table["device_id"].notna().any() else table.assign(device_id=constant(file.device, len(table)))
 
 
-def _read(file: File) -> pd.DataFrame:
-    tasks = with_device(read_table(file, LABELS, FIGURES | counter_columns(titles_of(file)), _INSTANTS), file)
+def _read(file: File, short_rows: list[str]) -> pd.DataFrame:
+    tasks = with_device(
+        read_table(file, LABELS, FIGURES | counter_columns(titles_of(file)), _INSTANTS, short_rows), file
+    )
     if file.kind == Kind.TASK_TIME:
         tasks = tasks[tasks["name"].notna()]
     incomplete = tasks["name"].isna() | tasks["duration_us"].isna()
