@@ -14,7 +14,7 @@ from qprof_jupyter.readers.ryzenai.layers import Layer, layers_of, read_fused, r
 from qprof_jupyter.readers.ryzenai.nodes import NPU, Node, producers
 from qprof_jupyter.readers.ryzenai.placement import Context, Placement, read_context, read_dpu_report, read_placement
 from qprof_jupyter.readers.ryzenai.summary import Summary, read_summary
-from qprof_jupyter.readers.ryzenai.timers import Timers, read_timers
+from qprof_jupyter.readers.ryzenai.timers import Timers, UndocumentedTimersError, read_timers
 from qprof_jupyter.readers.source import Source
 
 LEAST_MATCH = 0.9  # of the layers, whose tensors must be those of NPU nodes
@@ -48,6 +48,18 @@ class Companions:
 def gather(source: Source) -> Companions:
     folder = source.path if source.is_folder else source.path.parent
     files = files_in(folder)
+    try:
+        return _gather(source, folder, files)
+    except UndocumentedTimersError as error:
+        files.pop(Kind.TIMERS, None)
+        if not source.is_folder or leading_file(files) is None:
+            raise
+        found = _gather(source, folder, files)
+        found.notes.append(f"Left out: {error}")
+        return found
+
+
+def _gather(source: Source, folder: Path, files: Files) -> Companions:
     lead = leading_file(files) if source.is_folder else source
     kind = kind_of(lead) if lead else None
     if lead is None or kind is None:

@@ -45,7 +45,7 @@ _OBJECTS = {
     Kind.LAYERS: rb'"type"\s*:\s*"pdi_graph"|"start"\s*:\s*true\s*,\s*"type"\s*:\s*"layer"',
 }
 _TEXTS = {
-    Kind.FINAL: rb"(?im)^[-=* \t]{0,200}final summary of[^\n]{0,40}VAIML pass|^\s{0,20}number of \w+ offloaded by VAIML",
+    Kind.FINAL: rb"(?im)^[-=* \t]{0,200}final summary of[^\n]{0,40}VAIML pass|number of \w+ offloaded by VAIML",
     Kind.PRELIMINARY: rb"(?i)summary of[^\n]{0,40}VAIML pass",
     Kind.SUMMARY: rb"(?is)\A.{0,500}?profile summary.{0,2000}?(XRT build version|target platform)",
 }

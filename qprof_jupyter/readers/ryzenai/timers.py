@@ -18,6 +18,10 @@ _CALL_OPENS, _CALL_CLOSES, _LAYER_STARTS, _LAYER_ENDS = 10, 11, 3, 2
 _RECORD_BYTES = 12
 
 
+class UndocumentedTimersError(ProfileError):
+    """The file is sound, so the rest of its folder may still be read."""
+
+
 class _Record(msgspec.Struct, gc=False):
     id: int
     cycle: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
@@ -71,9 +75,9 @@ def read_timers(source: Source) -> Timers:
     if not records:
         raise ProfileError(f"{name} has no records. Run the model on the NPU with ai_analyzer_profiling on.")
     if all(record.id >> KIND_SHIFT == 0 for record in records):
-        raise ProfileError(
+        raise UndocumentedTimersError(
             f"{name} holds timers of the BF16 compiler, whose ids are not documented. Open it in AMD's AI Analyzer, "
-            "and open the cache folder here for the placement."
+            "and the cache folder here for the placement."
         )
     is_full = 0 < header.buffer_size // _RECORD_BYTES <= len(records)
     stretches = _stretches(records)

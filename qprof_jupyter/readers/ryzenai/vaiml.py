@@ -15,7 +15,7 @@ from qprof_jupyter.readers.ryzenai.nodes import CPU, NPU, Node
 from qprof_jupyter.readers.source import Source
 
 REFUSED, SENT_BACK = "refused", "sent back"
-_COUNT = re.compile(r"\d{1,18}|\d{1,3}([,. ])\d{3}(\1\d{3}){0,4}")
+_COUNT = re.compile(r"\d{1,18}|\d{1,3}([,.\s])\d{3}(\1\d{3}){0,4}")
 _SUBGRAPH = re.compile(r"vaiml_par_(\d{1,9})", re.IGNORECASE)
 _FIGURE = re.compile(r"number of \w+ (in the model|\w+ by vaiml)|gops (of the model|\w+ by vaiml)|device( data type)?")
 
@@ -44,14 +44,16 @@ def read_text(source: Source) -> str:
 def read_operations(source: Source) -> list[Node]:
     nodes = {}
     for row in _rows(source, Kind.OPERATIONS):
-        name, count = row["node"], row["ops"]
+        name, count = row["node"], re.sub(r"[.,]0{1,2}$", "", row["ops"])
         if count and not _COUNT.fullmatch(count):
             raise ProfileError(
                 f"{source.path.name} gives {count!r} operations for {name}, which is not a whole number. "
                 "Use the file as the compiler wrote it."
             )
         nodes[name] = Node(name, name=name, operations=int(re.sub(r"\D", "", count)) if count else None)
-    return list(nodes.values())
+    *rest, last = nodes.values()
+    is_total = last.node.lower() in ("total", "sum") and last.operations == sum(node.operations or 0 for node in rest)
+    return rest if is_total else [*rest, last]  # a spreadsheet's user may have added it
 
 
 def read_partition_trace(source: Source) -> list[Node]:
@@ -123,8 +125,9 @@ def send_back(nodes: Sequence[Node], final: PassSummary) -> None:
 def _rows(source: Source, kind: Kind) -> list[dict[str, str]]:
     header = find_header(source, COLUMNS[kind])
     lines = read_text(source).splitlines()[header.line + 1 :] if header else []
-    if not header or not any(lines):
-        raise ProfileError(f"{source.path.name} lists no nodes. Compile the model again.")
+    empty = ProfileError(f"{source.path.name} lists no nodes. Compile the model again.")
+    if not header:
+        raise empty
     try:
         table = list(csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True))
     except csv.Error as error:
@@ -138,7 +141,9 @@ def _rows(source: Source, kind: Kind) -> list[dict[str, str]]:
             raise ProfileError(f"{source.path.name} is cut off or damaged at {cells[0][:60]!r}. Copy it again.")
         cells = _rejoin(cells, width, kind, header.delimiter) if any(cells[width:]) else cells
         rows.append(dict(zip(header.names, cells + [""] * width, strict=False)))
-    return rows
+    if named := [row for row in rows if row["node"]]:
+        return named
+    raise empty
 
 
 def _rejoin(cells: list[str], width: int, kind: Kind, delimiter: str) -> list[str]:

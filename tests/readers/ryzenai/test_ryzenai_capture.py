@@ -149,7 +149,6 @@ def test_an_unknown_device_is_not_taken_for_the_npu(tmp_path):
         ({LAYERS: files.layer_list()[:500]}, "cut off"),
         ({TIMERS: files.timers([])}, "no records"),
         ({TIMERS: files.timers(files.records()[:4])}, "no complete"),
-        ({TIMERS: files.timers([{"id": 0, "cycle": 1}, {"id": 7, "cycle": 9}])}, "BF16"),
     ],
 )
 def test_bad_timers_name_the_cause(tmp_path, changed, message):
@@ -172,6 +171,18 @@ def test_bf16_files_tell_refused_from_sent_back(tmp_path, resave):
     assert report.fallbacks.reason.dropna().tolist() == ["unsupported axis"]
     assert "40.0 % of them on the CPU" in str(report)
     assert "ada" not in str(report.metadata)
+
+
+def test_bf16_timers_are_refused_without_hiding_the_placement(tmp_path):
+    write(tmp_path, BF16 | {TIMERS: files.timers([{"id": 0, "cycle": 1}, {"id": 7, "cycle": 9}])})
+    assert "not documented" in str(qp.load(tmp_path))
+    with pytest.raises(qp.ProfileError, match="BF16"):
+        qp.load(tmp_path / TIMERS)
+
+
+def test_a_spreadsheets_total_and_number_formats_change_nothing(tmp_path):
+    report = qp.load(write(tmp_path, {"g.csv": b"Node;OPs\na;6.000\nb;30,0\nTotal;6 030\n"}))
+    assert report.nodes.operations.tolist() == [6000, 30]
 
 
 def test_a_rounded_operation_count_is_refused(tmp_path):
