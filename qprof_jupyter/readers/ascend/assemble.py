@@ -8,7 +8,7 @@ import pandas as pd
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
-from qprof_jupyter.readers.ascend.ops import fallbacks_of, group_tasks
+from qprof_jupyter.readers.ascend.ops import fallbacks_of, first_rows, group_tasks, number_rows
 from qprof_jupyter.readers.ascend.pipes import summarise_counters
 from qprof_jupyter.readers.ascend.runs import find_runs, microseconds, occupancy, own_iterations
 from qprof_jupyter.readers.ascend.table import constant, relabel
@@ -37,10 +37,10 @@ def split_models(rows: pd.DataFrame, name: str) -> Iterator[tuple[str, pd.DataFr
     keys = keys.assign(
         **{column: constant(None, len(keys)) for column in ("device_id", "model_id") if keys[column].nunique() == 1}
     )
-    distinct = keys.drop_duplicates()
+    groups = number_rows(keys, list(keys.columns))
+    distinct = keys.iloc[first_rows(groups)]
     if len(distinct) > MAX_MODELS:
         raise ProfileError(f"{name} holds more than the limit of {MAX_MODELS} graphs and devices. Record fewer.")
-    groups = keys.groupby(list(keys.columns), dropna=False, observed=True, sort=False).ngroup()
     shared_name = distinct.duplicated(["device_id", "model_name"], keep=False)
     for number, (device, graph, graph_id) in enumerate(distinct.itertuples(index=False)):
         qualifiers = [f"model {graph_id}"] if shared_name.iloc[number] and pd.notna(graph_id) else []

@@ -20,13 +20,13 @@ _DTYPES = {"bf16": "bfloat16"}
 
 def group_tasks(tasks: pd.DataFrame) -> tuple[NDArray[Any], pd.DataFrame]:
     """The number of each task's op, and a row for each op in that order."""
-    kernel = _numbered(tasks, _IDENTITY)
-    variant = _numbered(tasks, [*_IDENTITY, "input_shapes", "input_data_types"])
-    shapes = np.bincount(kernel[_firsts(variant)])
+    kernel = number_rows(tasks, _IDENTITY)
+    variant = number_rows(tasks, [*_IDENTITY, "input_shapes", "input_data_types"])
+    shapes = np.bincount(kernel[first_rows(variant)])
     varies = shapes[kernel] > MAX_SHAPES
     op = pd.factorize(np.where(varies, -1 - kernel, variant))[0]
 
-    rows = _firsts(op)
+    rows = first_rows(op)
     first = tasks.iloc[rows].reset_index(drop=True)
     ops = first[[*_IDENTITY, "op_state", "input_formats", "output_formats"]].astype("str")
     ops["blocks"] = first["blocks"].where((first["blocks"] > 0) & ~varies[rows])
@@ -55,16 +55,17 @@ def fallbacks_of(ops: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"node": slow["op"], "op_type": slow["op_type"], "reason": reason, "stage": "refused"})
 
 
-def _numbered(tasks: pd.DataFrame, columns: list[str]) -> NDArray[Any]:
+def number_rows(tasks: pd.DataFrame, columns: list[str]) -> NDArray[Any]:
     """Number the distinct rows in order of appearance."""
     numbers = np.zeros(len(tasks), np.int64)
     for column in columns:
         labels = tasks[column].cat
-        numbers = pd.factorize(numbers * (len(labels.categories) + 1) + labels.codes.to_numpy())[0]
+        if len(labels.categories):
+            numbers = pd.factorize(numbers * (len(labels.categories) + 1) + labels.codes.to_numpy())[0]
     return numbers
 
 
-def _firsts(numbers: NDArray[Any]) -> NDArray[Any]:
+def first_rows(numbers: NDArray[Any]) -> NDArray[Any]:
     return np.flatnonzero(~pd.Series(numbers).duplicated())
 
 

@@ -38,6 +38,7 @@ class Counters(NamedTuple):
 
 def counter_name(title: str) -> str | None:
     """One name for a counter on every chip; None for other columns."""
+    title = title.replace(" (", "(").replace(" ", "_")
     if pipe := _PIPE.fullmatch(title):
         core, unit, measure = pipe.groups()
         return f"{core or 'aic'}_{unit.replace('cube', 'mac')}_{'ratio' if measure == 'ratio' else 'time_us'}"
@@ -62,9 +63,10 @@ def summarise_counters(tasks: pd.DataFrame, op: NDArray[Any], count: int) -> Cou
     """`op` numbers each task's op, below `count`. Ratios are weighted by task time; the rest are per execution."""
     duration = tasks["duration_us"].to_numpy()
     corrupt = np.zeros(len(tasks), bool)
+    ran = {core: _ran(tasks, core) for core in CORES}
     for core in CORES:
-        corrupt |= _ran(tasks, core) & (_core_time(tasks, core) > PLAUSIBLE_FACTOR * duration + PLAUSIBLE_EXTRA_US)
-    ran = {core: _ran(tasks, core) & ~corrupt for core in CORES}
+        corrupt |= ran[core] & (_core_time(tasks, core) > PLAUSIBLE_FACTOR * duration + PLAUSIBLE_EXTRA_US)
+    ran = {core: ran[core] & ~corrupt for core in CORES}
     counted = ran["aic"] | ran["aiv"]
 
     ratios = _pipe_ratios(tasks, ran)
@@ -113,9 +115,11 @@ def _pipe_ratios(tasks: pd.DataFrame, ran: dict[str, NDArray[np.bool_]]) -> dict
 
 
 def _mean(values: Floats, weights: Floats, op: NDArray[Any], count: int) -> Floats:
-    known = ~np.isnan(values)
-    totals = np.bincount(op, np.where(known, values * weights, 0), count)
-    weight = np.bincount(op, known * weights, count)
+    unknown = np.isnan(values)
+    if unknown.any():
+        values, weights, op = values[~unknown], weights[~unknown], op[~unknown]
+    totals = np.bincount(op, values * weights, count)
+    weight = np.bincount(op, weights, count)
     return np.asarray(totals / np.where(weight > 0, weight, np.nan), np.float64)
 
 

@@ -1,7 +1,12 @@
 """Read the columns of an Ascend CSV file: labels as categories, figures as floats, instants as whole nanoseconds."""
 
+import io
+import re
 from collections.abc import Sequence
-from decimal import Decimal
+from csv import Error as CsvError
+from csv import reader as csv_reader
+from csv import writer as csv_writer
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +18,14 @@ from pyarrow import csv
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.readers.ascend.export import File
 from qprof_jupyter.readers.ascend.kinds import Columns
+from qprof_jupyter.readers.header import Header
 
 MAX_FIGURE = 1e30  # leaves room to multiply and add without overflow
 MAX_SHORT_ROWS = 10_000
 _UNKNOWN = ["", "N/A", "NA", "n/a", "na", "N/a", "N/A\t"]
 _LABEL = pa.dictionary(pa.int32(), pa.string())
-_BLOCK_BYTES = 4 * 2**20
+_BLOCK_BYTES = 8 * 2**20
+_SAMPLE_ROWS = 1000
 
 
 def titles_of(file: File) -> list[str]:
@@ -41,22 +48,28 @@ def read_table(
     try:
         table = _parse(file, {title: types[name] for name, title in titles.items() if title}, short_rows)
         index = pd.RangeIndex(table.num_rows)
+        parsed = dict(zip(table.column_names, table.columns, strict=True))
+        del table  # each column's memory is then reused as soon as it has been converted
         columns: dict[str, Any] = {}
         for name, title in titles.items():
             if title is None:
-                columns[name] = pd.Series(index=index, dtype="str" if name in labels else "float64")
+                columns[name] = constant(None, len(index)) if name in labels else pd.Series(index=index, dtype=float)
             elif name in labels:
-                columns[name] = _labels(table[title])
+                columns[name] = _labels(parsed.pop(title))
             else:
-                columns[name] = _figures(table[title]) if name in figures else _nanoseconds(table[title], title)
-    except (pa.ArrowException, UnicodeError) as error:
+                columns[name] = (
+                    _figures(parsed.pop(title)) if name in figures else _nanoseconds(parsed.pop(title), title)
+                )
+    except (pa.ArrowException, CsvError, UnicodeError) as error:
+        cause = re.sub(r"Row #\d+: ", "", str(error))[:160]  # Arrow counts rows from the start of a block
         raise ProfileError(
-            f"{file.name} is cut off, damaged or not UTF-8 text ({str(error)[:160]}). Copy or export it again."
+            f"{file.name} is cut off, damaged or not UTF-8 text ({cause}). Copy or export it again."
         ) from error
     frame = pd.DataFrame(columns, copy=False)
     frame = frame.astype(dict.fromkeys(labels, "category") | dict.fromkeys(instants, "Int64"))
-    filled = frame.notna().any(axis=1)
-    return frame if filled.all() else frame[filled].reset_index(drop=True)
+    if not all(frame[name].hasnans for name in frame):
+        return frame
+    return frame.dropna(how="all").reset_index(drop=True)
 
 
 def constant(label: str | None, length: int) -> "pd.Categorical[str]":
@@ -76,47 +89,42 @@ def _title(file: File, options: str) -> str | None:
 
 def _parse(file: File, types: dict[str, Any], short_rows: list[str] | None) -> Any:
     assert file.header
-    delimiter, width = file.header.delimiter, len(file.header.names)
-    padded: list[str] = []
-
-    def on_odd_row(row: Any) -> str:
-        if not row.text.strip(f" \t{delimiter}"):
-            return "skip"
-        if short_rows is None or row.actual_columns > width or len(padded) >= MAX_SHORT_ROWS:
-            return "error"
-        padded.append(row.text + delimiter * (width - row.actual_columns))
-        return "skip"
-
-    # Arrow's threads would outlive an error, and go on reading from a closed stream.
-    reading = csv.ReadOptions(column_names=file.header.names, block_size=_BLOCK_BYTES, use_threads=False)
-    converting = csv.ConvertOptions(
-        column_types=types, include_columns=list(types), null_values=_UNKNOWN, strings_can_be_null=True
+    delimiter = file.header.delimiter
+    parse = partial(
+        csv.read_csv,
+        read_options=csv.ReadOptions(column_names=file.header.names),
+        parse_options=csv.ParseOptions(delimiter=delimiter),
+        convert_options=csv.ConvertOptions(
+            column_types=types, include_columns=list(types), null_values=_UNKNOWN, strings_can_be_null=True
+        ),
     )
+    tables = [pa.schema(types).empty_table()]
     preamble = b"".join(file.source.head.splitlines(keepends=True)[: file.header.line + 1])
     with file.source.open() as stream:
         stream.read(len(preamble))
-        if not stream.peek(1):  # type: ignore[attr-defined]
-            return pa.schema(types).empty_table()
-        table = csv.read_csv(
-            stream, reading, csv.ParseOptions(delimiter=delimiter, invalid_row_handler=on_odd_row), converting
-        )
-    if short_rows is None or not padded:
-        return table
-    if not _ends_with_newline(file):
-        raise pa.ArrowInvalid("its last row is incomplete")
-    short_rows += padded
-    rest = csv.read_csv(
-        pa.py_buffer("\n".join(padded).encode()), reading, csv.ParseOptions(delimiter=delimiter), converting
-    )
-    return pa.concat_tables([table, rest])
+        # Arrow gets bytes, not the stream: its threads would go on reading that after an error has closed it.
+        while block := stream.read(_BLOCK_BYTES) + stream.readline():
+            try:
+                tables.append(parse(pa.py_buffer(block)))
+            except pa.ArrowInvalid:
+                tables.append(parse(pa.py_buffer(_evened(block, file.header, short_rows))))
+    return pa.concat_tables(tables)
 
 
-def _ends_with_newline(file: File) -> bool:
-    last = b""
-    with file.source.open() as stream:
-        while block := stream.read(_BLOCK_BYTES):
-            last = block
-    return last.endswith((b"\n", b"\r"))
+def _evened(block: bytes, header: Header, short_rows: list[str] | None) -> bytes:
+    """Drop blank rows and stray spaces, and pad short rows. One with no line end is where the file was cut off."""
+    evened = io.StringIO()
+    writer = csv_writer(evened, delimiter=header.delimiter)
+    for line in map(bytes.decode, block.splitlines(keepends=True)):
+        cells = [cell.strip() for cell in next(csv_reader([line], delimiter=header.delimiter, skipinitialspace=True))]
+        lacking = len(header.names) - len(cells)
+        if not any(cells):
+            continue
+        if lacking > 0 and short_rows is not None and line.endswith("\n") and len(short_rows) < MAX_SHORT_ROWS:
+            short_rows.append(line)
+            cells += [""] * lacking
+        writer.writerow(cells)
+    return evened.getvalue().encode() or b"\n"
 
 
 def _labels(column: Any) -> "pd.Categorical[str]":
@@ -128,7 +136,9 @@ def _labels(column: Any) -> "pd.Categorical[str]":
 def _digits(column: Any) -> Any:
     """Numbers as text with a decimal point."""
     text = pc.utf8_trim_whitespace(column)
-    text = pc.if_else(pc.is_in(text, pa.array(_UNKNOWN)), None, text)
+    unknown = pc.is_in(text, pa.array(_UNKNOWN))
+    if pc.any(unknown).as_py():
+        text = pc.if_else(unknown, None, text)
     if not _any_has(text, ","):
         return text
     if _any_has(text, "."):
@@ -143,20 +153,21 @@ def _any_has(text: Any, part: str) -> bool:
 def _figures(column: Any) -> Any:
     if column.type == pa.string():
         column = _digits(column).cast(pa.float64())
-    values = column.to_numpy()
-    return np.where((values >= 0) & (values < MAX_FIGURE), values, np.nan)
+    values = column.combine_chunks().to_numpy(zero_copy_only=False)
+    impossible = (values < 0) | (values > MAX_FIGURE)
+    return np.where(impossible, np.nan, values) if impossible.any() else values
 
 
 def _nanoseconds(column: Any, title: str) -> "pd.Series[Any]":
     """A float holds microseconds since 1970 only to 0.25 us. Instants that a spreadsheet rounded come back missing."""
     lost = pd.Series(index=pd.RangeIndex(len(column)), dtype="Int64")
     text = _digits(column)
-    if _any_has(text, "E") or _any_has(text, "e"):
+    opening = pc.utf8_upper(text.slice(0, _SAMPLE_ROWS))  # a spreadsheet treats the whole column alike
+    if _any_has(opening, "E"):
         return lost
-    exact = text.cast(pa.decimal128(30, 3), safe=False)
-    if title.endswith("(us)"):
-        exact = pc.multiply(exact, pa.scalar(Decimal(1000)))
-    instants: pd.Series[Any] = exact.cast(pa.int64()).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    exact = text.cast(pa.decimal128(30, 3 if title.endswith("(us)") else 0), safe=False)
+    unscaled = exact.combine_chunks().view(pa.decimal128(30, 0))
+    instants: pd.Series[Any] = unscaled.cast(pa.int64()).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     # A spreadsheet keeps 15 digits, which here are tens of microseconds.
-    rounded = not _any_has(text, ".") and len(text) > 3 and ((instants > 10**18) & (instants % 10_000 == 0)).all()
+    rounded = not _any_has(opening, ".") and len(text) > 3 and ((instants > 10**18) & (instants % 10_000 == 0)).all()
     return lost if rounded else instants

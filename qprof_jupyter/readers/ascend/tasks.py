@@ -88,7 +88,7 @@ def _read(file: File, short_rows: list[str]) -> pd.DataFrame:
         read_table(file, LABELS, FIGURES | counter_columns(titles_of(file)), _INSTANTS, short_rows), file
     )
     if file.kind == Kind.TASK_TIME:
-        tasks = tasks[tasks["name"].notna()]
+        tasks = tasks[tasks["name"].notna()].reset_index(drop=True)
     incomplete = tasks["name"].isna() | tasks["duration_us"].isna()
     if incomplete.any():
         raise ProfileError(

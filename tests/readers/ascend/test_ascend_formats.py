@@ -145,6 +145,7 @@ def with_semicolons(content):
     "resave",
     [
         with_semicolons,
+        lambda content: content.replace(b",N/A", b", N/A").replace(b',"', b', "'),
         lambda content: b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n"),
         lambda content: b"My profile\n\n" + content.replace(b"\n", b"\n \n,,,\n"),
         lambda content: content.replace(b"Task", b"TASK").rstrip(),
