@@ -1,6 +1,7 @@
 """What comparing returns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -22,10 +23,11 @@ class Comparison(Displayed):
     """How b differs from a. A `speedup` above 1 means that b is faster."""
 
     def __init__(self, a: Sequence[Profile], b: Sequence[Profile], outputs: pd.DataFrame | None = None) -> None:
-        self.a, self.b = Report(a[0]), Report(b[0])
         self.outputs = output_differences({}, {}) if outputs is None else outputs
         self.top = 15
-        self._found = differences([Results(profile) for profile in a], [Results(profile) for profile in b])
+        sessions = [Results(profile) for profile in a], [Results(profile) for profile in b]
+        self._found = differences(*sessions)
+        self.a, self.b = map(_typical, sessions)
 
     @property
     def models(self) -> pd.DataFrame:
@@ -67,3 +69,9 @@ class Comparison(Displayed):
     def _payload(self, budget: Budget) -> dict[str, Any]:
         both = Results(both_sides(self.a.profile, self.b.profile, self._found, self.outputs))
         return build_payload(both, self.top, budget, [comparison_page(self._found, self.outputs)])
+
+
+def _typical(sessions: list[Results]) -> Report:
+    """The session of median op time, with the graph that only the first was given."""
+    middle = sorted(sessions, key=lambda session: session.timed_ops["time_us"].sum())[(len(sessions) - 1) // 2].profile
+    return Report(replace(sessions[0].profile, events=middle.events, runs=middle.runs, timings=middle.timings))

@@ -56,6 +56,11 @@ class Results:
         return self._ops_and_path[0]
 
     @cached_property
+    def timed_ops(self) -> pd.DataFrame:
+        """`ops` without what the graph and the cost model add, for those who need only the times."""
+        return op_table(self.profile, self._profiled_runs)
+
+    @cached_property
     def op_types(self) -> pd.DataFrame:
         return roll_up(self._parts, "op_type", self.profile.models)
 
@@ -134,7 +139,7 @@ class Results:
 
     @cached_property
     def _ops_and_path(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        ops = with_efficiency(op_table(self.profile, self._profiled_runs), self.profile)
+        ops = with_efficiency(self.timed_ops, self.profile)
         return with_critical(ops, self._steps)
 
     @cached_property

@@ -19,6 +19,7 @@ from qprof_jupyter.capture.peaks import cpu_peaks
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.values import types_of
 from qprof_jupyter.capture.worker import CPU, OPTIMIZED_MODEL, Job, Request, Result, Series, measure
+from qprof_jupyter.capture.worker.measuring import PROBE_RUNS
 from qprof_jupyter.core.devices import device_of
 from qprof_jupyter.core.emulated import as_emulated
 from qprof_jupyter.core.errors import ProfileError
@@ -159,7 +160,7 @@ def _read_calibrated(measured: Measured, model: str, emulated: bool) -> Profile:
     order = [workload for workload, series in zip(workloads, result.traced, strict=True) for _ in series.latency_us]
     try:
         trace = read_trace(Source(folder / str(result.trace_file)), model, order, detail)
-        probes = [read_trace(Source(folder / name), "probe", None) for name in result.probe_traces]
+        probes = [read_trace(Source(folder / name), "probe", ["probe"] * PROBE_RUNS) for name in result.probe_traces]
     except ProfileError as error:  # the runtime ignores failed writes
         raise _no_scratch_space(error) from error
     if probes:

@@ -6,6 +6,7 @@ own, which travel with the table. Unknown is missing, never 0.
 
 from functools import cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -185,42 +186,42 @@ SCHEMAS: dict[str, dict[str, str]] = {
 }
 
 
+# Profiles are copied often with most tables unchanged, and those are known by identity.
+_conformed: "WeakValueDictionary[tuple[str, int], pd.DataFrame]" = WeakValueDictionary()
+
+
 def conform(name: str, table: pd.DataFrame | None) -> pd.DataFrame:
     """Give `table` a plain index and every column of its schema, in order and typed, followed by its own."""
-    schema = SCHEMAS[name]
-    if table is None or table.columns.empty:
-        return _empty(name).copy(deep=False)
-    table = table.reset_index(drop=True)
-    if _conforms(name, table):  # profiles are copied often, with most tables unchanged
+    if table is not None and _conformed.get((name, id(table))) is table:
         return table
+    result = _empty(name).copy(deep=False) if table is None or table.columns.empty else _typed(SCHEMAS[name], table)
+    _conformed[name, id(result)] = result
+    return result
+
+
+def _typed(schema: dict[str, str], table: pd.DataFrame) -> pd.DataFrame:
+    given = dict(table.reset_index(drop=True).items())
     columns: dict[Any, Any] = {}
     for column, dtype in schema.items():
-        if column not in table:
+        values = given.pop(column, None)
+        if values is None:
             columns[column] = _missing(dtype, len(table))
         elif dtype == LIST:
-            columns[column] = pd.Series([_as_list(value) for value in table[column]], dtype=object)
+            columns[column] = pd.Series([_as_list(value) for value in values.tolist()], dtype=object)
         else:
-            columns[column] = table[column].astype(dtype)  # type: ignore[call-overload]
-    columns |= {column: table[column] for column in table if column not in schema}
-    return pd.DataFrame(columns, copy=False)
+            columns[column] = values if str(values.dtype) == dtype else values.astype(dtype)  # type: ignore[call-overload]
+    return pd.DataFrame(columns | given, copy=False)
 
 
 def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """Join tables end to end. Labels stay categorical, where `pd.concat` would spell out every row."""
     filled = [table for table in tables if len(table)] or tables[:1]
+    if len(filled) == 1:
+        return filled[0]
     for column in filled[0].select_dtypes("category"):
         labels = pd.Index([label for table in filled for label in table[column].cat.categories], dtype=TEXT).unique()
         filled = [table.assign(**{str(column): table[column].cat.set_categories(labels)}) for table in filled]
     return pd.concat(filled, ignore_index=True)
-
-
-def _conforms(name: str, table: pd.DataFrame) -> bool:
-    expected = _empty(name).dtypes
-    found = table.dtypes.iloc[: len(expected)]
-    if not found.index.equals(expected.index) or list(map(str, found)) != list(map(str, expected)):
-        return False
-    lists = [column for column, dtype in SCHEMAS[name].items() if dtype == LIST]
-    return all(set(map(type, table[column].tolist())) <= {list} for column in lists)
 
 
 @cache
@@ -233,7 +234,12 @@ def _missing(dtype: str, length: int) -> Any:
         return pd.Series([[] for _ in range(length)], dtype=object)
     if dtype == LABEL:
         return pd.Categorical.from_codes(np.full(length, -1, np.int8), pd.Index([], dtype=TEXT))
-    return pd.Series(index=pd.RangeIndex(length), dtype=dtype)
+    return _none_of(dtype).take(np.full(length, -1), allow_fill=True)
+
+
+@cache
+def _none_of(dtype: str) -> Any:
+    return pd.Series(dtype=dtype).array
 
 
 def _as_list(value: Any) -> list[Any]:

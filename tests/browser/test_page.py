@@ -39,3 +39,10 @@ def test_the_chooser_turns_to_another_workload(show):
     page = show(profiler.report())
     page.get_by_label("Model").select_option(label="decoder · prefill")
     expect(page.get_by_role("tabpanel")).to_contain_text("input_ids 1×12")
+
+
+def test_a_comparison_has_its_own_tab_and_colours_the_graph(show, open_tab):
+    a, b = (qp.profile(qp.examples.mobilenet_v2(), runs=2, threads=threads) for threads in (1, 2))
+    page = show(qp.compare(a, b))
+    expect(open_tab(page, "Comparison")).to_contain_text("Where the difference comes from")
+    expect(open_tab(page, "Graph").get_by_label("Colour").locator("option:checked")).to_have_text("Change")

@@ -50,7 +50,8 @@ class Side:
         return nodes[nodes["model"] == self.key.model]
 
     def latencies(self) -> Floats:
-        return np.array([rows_of(session.models, self.key)["latency_us"].to_numpy() for session in self.sessions])
+        series = [rows_of(session.latencies, self.key) for session in self.sessions]
+        return np.array([[own.loc[~own["warmup"], "latency_us"].median()] for own in series])
 
     def latency_kind(self) -> str:
         """Latencies compare only with their like."""
@@ -114,7 +115,9 @@ def _compare(sides: dict[str, Side], members: pd.DataFrame, by: str) -> pd.DataF
         owner = members[members["side"] == name].set_index("op")[by]
         ops = side.ops.set_index("op").reindex(owner.index)
         for column in ("time_us", "cycles"):
-            sessions = pd.concat([rows_of(s.ops, side.key).set_index("op")[column] for s in side.sessions], axis=1)
+            sessions = pd.concat(
+                [rows_of(s.timed_ops, side.key).set_index("op")[column] for s in side.sessions], axis=1
+            )
             costs[name, column] = (
                 sessions.reindex(owner.index).groupby(owner).sum(skipna=False).reindex(index).to_numpy().T
             )

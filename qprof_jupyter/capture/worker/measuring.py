@@ -20,6 +20,7 @@ OPTIMIZED_MODEL = "optimized.onnx"
 SPIN_DOWN_S = 0.05  # a thread pool spins for 33 ms after its last run, and slows any other session meanwhile
 MAX_TIMED_RUNS = 2000
 MAX_TRACED_RUNS = 100
+PROBE_RUNS = 18
 
 
 def measure(
@@ -97,7 +98,7 @@ def _run_probe(probe: bytes, request: Request, like: Any, prefix: Path, result: 
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = ort.InferenceSession(probe, options, [CPU])
     job = Job([{port.name: np.zeros(port.shape, np.float32) for port in session.get_inputs()}])
-    run_job(session, job, 16, 2, request.budget_s, 0, lambda fraction: None)
+    run_job(session, job, PROBE_RUNS - 2, 2, request.budget_s, 0, lambda fraction: None)
     result.probe_traces.append(Path(session.end_profiling()).name)
     untraced = run_job(session, job, 60, 5, request.budget_s, 0, lambda fraction: None)
     result.probe_latency_us.append(float(np.median(untraced.latency_us)))

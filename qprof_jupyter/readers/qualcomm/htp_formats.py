@@ -12,7 +12,8 @@ def _capture_key(source: Source) -> str:
 
 
 def _format(kind: Kind) -> Format:
-    return Format(kind.value, lambda source: kind_of(source) is kind, read_capture, _capture_key)
+    is_accessory = kind is Kind.NET
+    return Format(kind.value, lambda source: kind_of(source) is kind, read_capture, _capture_key, is_accessory)
 
 
 FORMATS = tuple(map(_format, Kind))

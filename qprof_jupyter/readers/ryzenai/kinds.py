@@ -46,7 +46,7 @@ _OBJECTS = {
 }
 _TEXTS = {
     Kind.FINAL: rb"(?im)^[-=* \t]{0,200}final summary of[^\n]{0,40}VAIML pass|number of \w+ offloaded by VAIML",
-    Kind.PRELIMINARY: rb"(?i)summary of[^\n]{0,40}VAIML pass",
+    Kind.PRELIMINARY: rb"(?im)^[-=* \t]{0,200}(\w+ )?summary of[^\n]{0,40}VAIML pass",
     Kind.SUMMARY: rb"(?is)\A.{0,500}?profile summary.{0,2000}?(XRT build version|target platform)",
 }
 _REASON = re.compile(rb'\s*\[\s*\{(?=[^{}]*"reason"\s*:)[^{}]*"(node_)?name"\s*:')
