@@ -9,6 +9,7 @@ from qprof_jupyter.core.emulated import EMULATED
 
 ENOUGH_OBSERVED = 20  # steady calls; with fewer, a replay gives the better median
 
+_PREFERRED = (("operator", 1), ("observed", ENOUGH_OBSERVED), ("replay", 1), ("observed", 1), ("recorded", 1))
 _SERIES_COLUMNS = [*KEYS, "source", "number", "warmup", "latency_us"]
 _SUMMARY = {
     "latency_us": "float64",
@@ -63,7 +64,7 @@ def model_table(models: pd.DataFrame, series: pd.DataFrame, calls: pd.DataFrame,
 
 def _choose(candidates: pd.DataFrame) -> pd.DataFrame:
     steady = candidates.loc[~candidates["warmup"], "source"].value_counts()
-    for source, least in (("observed", ENOUGH_OBSERVED), ("replay", 1), ("observed", 1), ("recorded", 1)):
+    for source, least in _PREFERRED:
         if steady.get(source, 0) >= least:
             return candidates[candidates["source"] == source]
     return candidates.head(0)

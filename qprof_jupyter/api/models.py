@@ -1,5 +1,6 @@
 """Bring a model to a report without running it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,13 @@ import pandas as pd
 from qprof_jupyter.capture.inputs import Shapes, resolve_shapes
 from qprof_jupyter.capture.ports import ports_of_graph
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.origin import Origin
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
 from qprof_jupyter.graph.join import check_match, join_model
 from qprof_jupyter.graph.shapes import Type
 from qprof_jupyter.graph.structure import Graph, read_graph
-from qprof_jupyter.graph.weightless import is_ort_format, model_data
+from qprof_jupyter.graph.weightless import external_files, is_ort_format, model_data
 from qprof_jupyter.readers.ryzenai.capture import VENDOR as RYZEN_AI
 from qprof_jupyter.readers.ryzenai.with_model import with_model
 
@@ -49,7 +51,7 @@ def join_recorded(profile: Profile, model: Any, shapes: Shapes | None) -> Profil
     graph = read_graph(data)
     joined = join_model(profile, graph, inputs=dict.fromkeys(profile.models["workload"], _input_types(graph, shapes)))
     check_match(joined, label)
-    return joined
+    return replace(joined, origins={joined.models["model"].iloc[0]: Origin.of(data, external_files(graph.proto))})
 
 
 def _replace_listed_nodes(profile: Profile, graph: Graph, shapes: Shapes | None, label: str) -> Profile:

@@ -23,6 +23,7 @@ from qprof_jupyter.capture.worker.measuring import PROBE_RUNS
 from qprof_jupyter.core.devices import device_of
 from qprof_jupyter.core.emulated import as_emulated
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.origin import Origin
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
 from qprof_jupyter.graph.fallbacks import fallback_table
@@ -30,7 +31,7 @@ from qprof_jupyter.graph.join import join_model
 from qprof_jupyter.graph.linking import Account
 from qprof_jupyter.graph.shapes import Type
 from qprof_jupyter.graph.structure import Graph, read_graph
-from qprof_jupyter.graph.weightless import ModelData
+from qprof_jupyter.graph.weightless import ModelData, external_files
 from qprof_jupyter.readers.ort_trace import read_trace
 from qprof_jupyter.readers.qualcomm.htp_capture import with_summary
 from qprof_jupyter.readers.source import Source
@@ -111,6 +112,8 @@ def _with_model(profile: Profile, measured: Measured) -> Profile:
         profile = join_model(
             profile, model, _account(profile, measured, model), feeds or {DEFAULT_WORKLOAD: measured.shapes}
         )
+        origin = Origin.of(measured.model, external_files(model.proto))
+        profile = replace(profile, origins={profile.models["model"].iloc[0]: origin})
         if device_of(measured.result.providers[0]) == "CPU":
             return profile
         return replace(profile, fallbacks=fallback_table(profile.nodes, model, read_refusals(measured.folder)))

@@ -1,11 +1,12 @@
 """The one record that capture and every reader produce, and that every analysis and view starts from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pandas as pd
 
+from qprof_jupyter.core.origin import Origin
 from qprof_jupyter.core.tables import SCHEMAS, conform, stack
 
 
@@ -28,6 +29,7 @@ class Profile:
     counters: pd.DataFrame = field(default_factory=pd.DataFrame)
     metadata: Mapping[str, Any] = field(default_factory=dict)  # JSON values; no host names or absolute paths
     notes: tuple[str, ...] = ()  # what is missing and why, most important first
+    origins: Mapping[str, Origin] = field(default_factory=dict)  # by model; never saved
 
     def __post_init__(self) -> None:
         for name in SCHEMAS:
@@ -47,4 +49,11 @@ def merge(profiles: Sequence[Profile]) -> Profile:
     tables = {name: stack([getattr(profile, name) for profile in profiles]) for name in SCHEMAS}
     metadata = {key: value for profile in profiles for key, value in profile.metadata.items()}
     notes = tuple(dict.fromkeys(note for profile in profiles for note in profile.notes))
-    return Profile(**tables, metadata=metadata, notes=notes)
+    origins = {model: origin for profile in profiles for model, origin in profile.origins.items()}
+    return Profile(**tables, metadata=metadata, notes=notes, origins=origins)
+
+
+def renamed(profile: Profile, name: Callable[[str], str]) -> Profile:
+    """The same profile with other names for its models."""
+    tables: dict[str, Any] = {key: table.assign(model=table["model"].map(name)) for key, table in profile.tables().items()}
+    return replace(profile, **tables)

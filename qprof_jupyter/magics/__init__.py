@@ -4,6 +4,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from qprof_jupyter.magics.cell import CellTransformer
 from qprof_jupyter.magics.commands import NAMES, ProfileMagics
+from qprof_jupyter.magics.operator import OperatorMagics
 
 
 def register(shell: InteractiveShell) -> None:
@@ -11,6 +12,7 @@ def register(shell: InteractiveShell) -> None:
     magics = ProfileMagics(shell)
     for name in NAMES:
         shell.register_magic_function(magics.profile, "line_cell", name)
+    shell.register_magic_function(OperatorMagics(shell).profile_op, "line", "profile_op")
     shell.input_transformers_post.append(CellTransformer(shell, NAMES))
 
 
@@ -19,5 +21,5 @@ def unregister(shell: InteractiveShell) -> None:
     transformers[:] = [other for other in transformers if type(other).__module__ != CellTransformer.__module__]
     for table in shell.magics_manager.magics.values():
         for name, magic in list(table.items()):
-            if getattr(magic, "__module__", None) == ProfileMagics.__module__:
+            if getattr(magic, "__module__", None) in (ProfileMagics.__module__, OperatorMagics.__module__):
                 del table[name]
