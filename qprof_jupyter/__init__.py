@@ -11,12 +11,17 @@ if TYPE_CHECKING:
     from qprof_jupyter.api import examples
     from qprof_jupyter.api.comparing import compare
     from qprof_jupyter.api.loading import load
+    from qprof_jupyter.api.operators import profile_op
     from qprof_jupyter.api.profiling import Profiler, profile
     from qprof_jupyter.capture.backends import backends
     from qprof_jupyter.capture.chipsets import chipsets
+    from qprof_jupyter.capture.remote.adb import devices
+    from qprof_jupyter.capture.remote.target import describe_target
     from qprof_jupyter.comparison import Comparison
     from qprof_jupyter.panel import ProfilerPanel
+    from qprof_jupyter.api.sweeping import sweep, sweep_op
     from qprof_jupyter.report import Report
+    from qprof_jupyter.sweep_result import Sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,12 +30,18 @@ __all__ = [
     "Profiler",
     "ProfilerPanel",
     "Report",
+    "Sweep",
     "backends",
     "chipsets",
     "compare",
+    "describe_target",
+    "devices",
     "examples",
     "load",
     "profile",
+    "profile_op",
+    "sweep",
+    "sweep_op",
 ]
 
 # Imported on first use, so that `%load_ext` does not wait for pandas and the runtime.
@@ -39,11 +50,18 @@ _HOMES = {
     "compare": "api.comparing",
     "Profiler": "api.profiling",
     "ProfilerPanel": "panel",
+    "Sweep": "sweep_result",
+    "sweep": "api.sweeping",
+    "sweep_op": "api.sweeping",
     "Report": "report",
     "backends": "capture.backends",
     "chipsets": "capture.chipsets",
+    "describe_target": "capture.remote.target",
+    "devices": "capture.remote.adb",
     "load": "api.loading",
     "profile": "api.profiling",
+    "profile_op": "api.operators",
+    "_profile_lifted": "api.lifting",
 }
 
 

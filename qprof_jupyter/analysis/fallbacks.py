@@ -8,6 +8,7 @@ import pandas as pd
 _QUANTIZING = ("DynamicQuantizeLinear", "MatMulInteger", "ConvInteger")
 # Tried in order on the op's type followed by the compiler's reason.
 _ADVICE = {
+    r"AI.CPU": "Use a type or a form of this {op_type} that the AI Cores support; 64-bit types often force this.",
     r"cannot get shape|dynamic shape": "Fix {dimensions}: pass shapes=, or export with fixed sizes.",
     f"^({'|'.join(_QUANTIZING)}) ": "Quantize statically (QDQ). NPUs do not run dynamic quantization.",
     r"^(If|Loop|Scan) ": "Move the control flow out of the model, or unroll it when you export.",

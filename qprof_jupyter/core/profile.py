@@ -55,5 +55,7 @@ def merge(profiles: Sequence[Profile]) -> Profile:
 
 def renamed(profile: Profile, name: Callable[[str], str]) -> Profile:
     """The same profile with other names for its models."""
-    tables: dict[str, Any] = {key: table.assign(model=table["model"].map(name)) for key, table in profile.tables().items()}
-    return replace(profile, **tables)
+    tables: dict[str, Any] = {
+        key: table.assign(model=table["model"].map(name)) for key, table in profile.tables().items()
+    }
+    return replace(profile, **tables, origins={name(model): origin for model, origin in profile.origins.items()})

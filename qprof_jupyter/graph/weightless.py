@@ -14,11 +14,11 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.graph.wire import FIXED32, FIXED64, SIZED, VARINT, read_varint, varint
 
 SMALL_BYTES = 1024  # fields up to this size are copied without looking inside
 MAX_DEPTH = 90  # of nested messages, three per subgraph; the protobuf library stops at 100
 
-_VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
 _CONTAINERS = {"ModelProto", "GraphProto", "FunctionProto", "NodeProto", "AttributeProto", "SparseTensorProto"}
 _TENSOR_PAYLOAD = {"raw_data", "float_data", "double_data", "int32_data", "int64_data", "uint64_data", "string_data"}
 _ATTRIBUTE_LISTS = {"floats", "ints", "strings"}
@@ -35,7 +35,7 @@ def model_data(model: Any) -> ModelData:
 
 
 def is_ort_format(model: ModelData) -> bool:
-    with _open(model) as file:
+    with open_model_data(model) as file:
         return file.read(8)[4:] == b"ORTM"
 
 
@@ -46,10 +46,10 @@ def read_weightless(model: ModelData) -> onnx.ModelProto:
             f"{label} is in the .ort format, whose graph cannot be read. Use the .onnx it was made from."
         )
     try:
-        with _open(model) as file:
+        with open_model_data(model) as file:
             end = file.seek(0, io.SEEK_END)
             file.seek(0)
-            proto = onnx.ModelProto.FromString(_slim(file, end, onnx.ModelProto.DESCRIPTOR, 0))
+            proto = onnx.ModelProto.FromString(slim(file, end, onnx.ModelProto.DESCRIPTOR, 0))
         if not proto.HasField("graph"):
             raise DecodeError("it holds no graph")
     except DecodeError as error:
@@ -74,7 +74,7 @@ def _graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
                 yield from _graphs(attribute.g)
 
 
-def _open(model: ModelData) -> BinaryIO:
+def open_model_data(model: ModelData) -> BinaryIO:
     if isinstance(model, bytes):
         return io.BytesIO(model)
     try:
@@ -83,25 +83,25 @@ def _open(model: ModelData) -> BinaryIO:
         raise ProfileError(f"Cannot open the model {model}: {error.strerror}. Check the path.") from error
 
 
-def _slim(file: BinaryIO, end: int, message: Any, depth: int) -> bytes:
+def slim(file: BinaryIO, end: int, message: Any, depth: int) -> bytes:
     if depth > MAX_DEPTH:
         raise DecodeError("its subgraphs nest too deeply")
     is_tensor = message.name == "TensorProto"
     is_huge_attribute = message.name == "AttributeProto" and end - file.tell() > 64 * SMALL_BYTES
     kept = bytearray()
     while file.tell() < end:
-        tag = _read_varint(file)
+        tag = read_varint(file)
         field, wire_type = message.fields_by_number.get(tag >> 3), tag & 7
         name = field.name if field else ""
         if is_huge_attribute and name in _ATTRIBUTE_LISTS:  # a tree ensemble's weights, one tiny field per number
             file.seek(end)
             break
-        if wire_type == _VARINT:
-            kept += _varint(tag) + _varint(_read_varint(file))
-        elif wire_type in (_FIXED32, _FIXED64):
-            kept += _varint(tag) + file.read(4 if wire_type == _FIXED32 else 8)
-        elif wire_type == _SIZED:
-            size = _read_varint(file)
+        if wire_type == VARINT:
+            kept += varint(tag) + varint(read_varint(file))
+        elif wire_type in (FIXED32, FIXED64):
+            kept += varint(tag) + file.read(4 if wire_type == FIXED32 else 8)
+        elif wire_type == SIZED:
+            size = read_varint(file)
             if file.tell() + size > end:
                 raise DecodeError("it is cut off")
             if field is None or (is_tensor and name in _TENSOR_PAYLOAD and size > SMALL_BYTES):
@@ -109,31 +109,10 @@ def _slim(file: BinaryIO, end: int, message: Any, depth: int) -> bytes:
                 continue
             inner = field.message_type
             if size > SMALL_BYTES and inner and (inner.name in _CONTAINERS or inner.name == "TensorProto"):
-                body = _slim(file, file.tell() + size, inner, depth + 1)
+                body = slim(file, file.tell() + size, inner, depth + 1)
             else:
                 body = file.read(size)
-            kept += _varint(tag) + _varint(len(body)) + body
+            kept += varint(tag) + varint(len(body)) + body
         else:
             raise DecodeError("it is not a protobuf message")
     return bytes(kept)
-
-
-def _read_varint(file: BinaryIO) -> int:
-    value = 0
-    for shift in range(0, 70, 7):
-        byte = file.read(1)
-        if not byte:
-            break
-        value |= (byte[0] & 0x7F) << shift
-        if byte[0] < 0x80:
-            return value
-    raise DecodeError("it is cut off")
-
-
-def _varint(value: int) -> bytes:
-    encoded = bytearray()
-    while value >= 0x80:
-        encoded.append(value & 0x7F | 0x80)
-        value >>= 7
-    encoded.append(value)
-    return bytes(encoded)

@@ -2,75 +2,36 @@
 
 import argparse
 import contextlib
-import keyword
-import shlex
 import sys
 from collections.abc import Iterator
 from importlib import import_module
-from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.display import display
 
 import qprof_jupyter as qp
 from qprof_jupyter import flags
 from qprof_jupyter.magics.cell import Cell
+from qprof_jupyter.magics.shared import Parser, show, show_report, usage_errors, variable
 from qprof_jupyter.magics.tracebacks import users_traceback, without_traceback
 
 if TYPE_CHECKING:
     from qprof_jupyter.report import Report
-    from qprof_jupyter.views.display import Displayed
 
 NAMES = ("profile", "qprof")
 MODEL_SUFFIXES = (".onnx", ".ort")
 
 
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, name: str, description: str) -> None:
-        super().__init__(name, description=description, add_help=False, allow_abbrev=False)
-        self.add_argument("-o", "--output", metavar="NAME", type=_variable, help="keep the report in this variable")
-        self.add_argument("-q", "--quiet", action="store_true", help="do not show the report")
-        flags.add_measuring(self)
-        flags.add_output(self)
-
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message}\n{self.format_usage()}")
-
-    def parse_line(self, line: str) -> argparse.Namespace:
-        words = shlex.shlex(line, posix=True)
-        words.whitespace_split, words.escape = True, ""  # a backslash belongs to a Windows path
-        words.commenters = ""  # only a word that starts with # begins a comment, so that run#1.html stays whole
-        try:
-            return self.parse_args(list(takewhile(lambda word: not word.startswith("#"), words)))
-        except ValueError as error:
-            self.error(str(error))
-
-
-def _variable(name: str) -> str:
-    if not name.isidentifier() or keyword.iskeyword(name):
-        raise argparse.ArgumentTypeError(f"{name!r} is not a valid variable name")
-    return name
-
-
-_CELL = _Parser("%%profile", "Profile every ONNX Runtime call that the cell makes.")
-_LINE = _Parser("%profile", "Profile a model, or open a recorded profile.")
+_CELL = Parser("%%profile", "Profile every ONNX Runtime call that the cell makes.")
+_LINE = Parser("%profile", "Profile a model, or open a recorded profile.")
 _LINE.add_argument("model", help="a model file, a variable that holds a model or a session, or a recorded profile")
-_LINE.add_argument("--inputs", metavar="NAME", type=_variable, help="a variable that holds a feed or a list of feeds")
+_LINE.add_argument("--inputs", metavar="NAME", type=variable, help="a variable that holds a feed or a list of feeds")
 flags.add_model(_LINE)
 flags.add_recorded(_LINE)
 _LINE.add_argument("--vs", metavar="OTHER", help="compare with this model, report or recorded profile")
 flags.add_second_side(_LINE)
-
-
-@contextlib.contextmanager
-def _usage_errors() -> Iterator[None]:
-    try:
-        yield
-    except qp.ProfileError as error:
-        raise UsageError(str(error)) from None
 
 
 def _open(recording: str | Path, arguments: argparse.Namespace) -> "Report":
@@ -106,16 +67,18 @@ class ProfileMagics:
     def _profile_model(self, arguments: argparse.Namespace) -> None:
         model = self.shell.user_ns.get(arguments.model, arguments.model)
         is_recording = isinstance(model, str | Path) and Path(model).suffix.lower() not in MODEL_SUFFIXES
-        with _usage_errors():
+        with usage_errors():
             if arguments.vs or arguments.vs_backend or arguments.vs_threads:
                 other = self.shell.user_ns.get(arguments.vs, arguments.vs) if arguments.vs else model
                 comparison = qp.compare(
                     model, other, inputs=self._inputs(arguments), **flags.compare_arguments(arguments)
                 )
                 comparison.top = arguments.top
-                self._show(comparison, arguments)
+                show(self.shell, comparison, arguments)
             else:
-                self._deliver(_open(model, arguments) if is_recording else self._measure(model, arguments), arguments)
+                show_report(
+                    self.shell, _open(model, arguments) if is_recording else self._measure(model, arguments), arguments
+                )
 
     def _measure(self, model: Any, arguments: argparse.Namespace) -> "Report":
         if arguments.source_model:
@@ -132,7 +95,7 @@ class ProfileMagics:
 
     @contextlib.contextmanager
     def _profiling(self, arguments: argparse.Namespace) -> Iterator[None]:
-        with _usage_errors():
+        with usage_errors():
             profiler = qp.Profiler(**flags.measuring_arguments(arguments))
         import_module("qprof_jupyter.views.drawing.offline")  # Altair: wait for it now, not once the cell is done
         try:
@@ -150,18 +113,7 @@ class ProfileMagics:
         from qprof_jupyter.capture.replay import Interrupted
 
         try:
-            self._deliver(profiler.report(), arguments)
+            show_report(self.shell, profiler.report(), arguments)
         except Interrupted as interrupt:
-            self._deliver(qp.Report(interrupt.profile), arguments)
+            show_report(self.shell, qp.Report(interrupt.profile), arguments)
             raise
-
-    def _deliver(self, report: "Report", arguments: argparse.Namespace) -> None:
-        self._show(qp.Report(report.profile, top=arguments.top), arguments)
-
-    def _show(self, report: "Displayed", arguments: argparse.Namespace) -> None:
-        if arguments.output:
-            self.shell.user_ns[arguments.output] = report
-        if not arguments.quiet:
-            display(report)
-        if arguments.html:
-            report.to_html(arguments.html)

@@ -4,9 +4,11 @@ import argparse
 import re
 from typing import Any
 
+from IPython.core.interactiveshell import InteractiveShell
+
 import qprof_jupyter as qp
 from qprof_jupyter import flags
-from qprof_jupyter.magics.commands import ProfileMagics, _Parser, _usage_errors
+from qprof_jupyter.magics.shared import Parser, show_report, usage_errors
 
 
 def _value(text: str) -> int | float | str:
@@ -43,7 +45,7 @@ def _attribute(text: str) -> tuple[str, Any]:
     return name, _values(value)
 
 
-_PARSER = _Parser("%profile_op", "Profile one operator alone.")
+_PARSER = Parser("%profile_op", "Profile one operator alone.")
 _PARSER.add_argument("op_type", help="such as Conv")
 _PARSER.add_argument("inputs", nargs="+", type=_input, help="a shape (1x64), values ([1,-1] or =0.5), scalar or none")
 _PARSER.add_argument("--attribute", action="append", type=_attribute, metavar="NAME=VALUE", help="repeat for more")
@@ -53,13 +55,16 @@ _PARSER.add_argument("--constants", type=lambda text: _values(f"[{text}]"), help
 flags.add_model(_PARSER)
 
 
-class OperatorMagics(ProfileMagics):
+class OperatorMagics:
+    def __init__(self, shell: InteractiveShell) -> None:
+        self.shell = shell
+
     def profile_op(self, line: str) -> None:
         arguments = _PARSER.parse_line(line)
         passed = flags.profile_arguments(arguments)
         if passed.pop("shapes"):
             _PARSER.error("--shape is for a model. List the operator's shapes after its type.")
-        with _usage_errors():
+        with usage_errors():
             report = qp.profile_op(
                 arguments.op_type,
                 arguments.inputs,
@@ -69,6 +74,6 @@ class OperatorMagics(ProfileMagics):
                 constants=arguments.constants,
                 **passed,
             )
-            self._deliver(report, arguments)
+            show_report(self.shell, report, arguments)
 
     profile_op.__doc__ = _PARSER.format_help()

@@ -79,8 +79,8 @@ class EventArray(Generic[_Event]):
 
 def empty_trace(source: Source) -> ProfileError:
     return ProfileError(
-        f"{source.path.name} is empty. ONNX Runtime leaves an empty file when profiling is never ended: "
-        "call session.end_profiling() before the process exits."
+        f"{source.path.name} is empty. Copy or export it again. If it is an ONNX Runtime trace, its profiling was "
+        "never ended: call session.end_profiling() before the process exits."
     )
 
 
