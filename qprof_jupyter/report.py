@@ -1,6 +1,7 @@
 """What profiling returns: the tables, and the ways to see and export them."""
 
 from copy import copy, deepcopy
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -52,6 +53,11 @@ class Report(Displayed):
     def models(self) -> pd.DataFrame:
         """One row per model and workload, with its latency."""
         return _copy(self._results.models)
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """One row per piece of advice, most at stake first."""
+        return _copy(self._results.findings)
 
     @property
     def calls(self) -> pd.DataFrame:
@@ -182,6 +188,17 @@ class Report(Displayed):
     ) -> "Report":
         """A new report that rates a device's ops against these peaks. The default is the accelerator, if one ran."""
         return Report(with_peaks(self.profile, gmacs_per_s, gb_per_s, device, precision), self._top)
+
+    def profile_op(
+        self, name: str, *, model: str | None = None, workload: str | None = None, source: Any = None, **arguments: Any
+    ) -> "Report":
+        """Profile alone the op of this name, or of this node, with its real attributes, weights and shapes.
+
+        `source` is the model's path, which a stored report lacks. The other arguments are those of `qp.profile`.
+        """
+        package = import_module("qprof_jupyter")  # running a model belongs to a layer above this one
+        alone: Report = package._profile_lifted(self, name, model, workload, source, arguments)
+        return alone
 
     def widget(self) -> "ReportWidget":
         """A live view. Its `selection` lists the selected ops and can be set; `selected` has their rows."""

@@ -8,10 +8,13 @@ from qprof_jupyter.analysis.alerts import CPU, alerts, worst_split
 from qprof_jupyter.analysis.critical_path import with_critical
 from qprof_jupyter.analysis.efficiency import with_efficiency
 from qprof_jupyter.analysis.fallbacks import with_advice
+from qprof_jupyter.analysis.findings.rules import finding_table
+from qprof_jupyter.analysis.findings.workload import Tables
 from qprof_jupyter.analysis.latency import latency_series, model_table, runs_table
 from qprof_jupyter.analysis.memory import liveness, with_arena
 from qprof_jupyter.analysis.modules import module_table, ops_or_nodes
 from qprof_jupyter.analysis.notes import derive_notes
+from qprof_jupyter.analysis.operator import with_operator_figures
 from qprof_jupyter.analysis.ops import communication_table, op_table
 from qprof_jupyter.analysis.partitions import boundary_table, partition_table, placement_table
 from qprof_jupyter.analysis.phases import phase_summary
@@ -31,7 +34,8 @@ class Results:
     @cached_property
     def models(self) -> pd.DataFrame:
         timed = model_table(self.profile.models, self.latencies, self.calls, self.ops)
-        return with_totals(timed, self.ops, self.nodes, self.critical_path, self._liveness[0])
+        totals = with_totals(timed, self.ops, self.nodes, self.critical_path, self._liveness[0])
+        return with_operator_figures(totals, self.ops)
 
     @cached_property
     def latencies(self) -> pd.DataFrame:
@@ -99,6 +103,10 @@ class Results:
     @cached_property
     def fallbacks(self) -> pd.DataFrame:
         return with_advice(self.profile.fallbacks, self.nodes, self.profile.tensors)
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        return finding_table(Tables(self.profile, self.models, self.ops, self.fallbacks, self.partitions))
 
     @cached_property
     def alerts(self) -> tuple[str, ...]:

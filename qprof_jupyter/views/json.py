@@ -4,7 +4,7 @@ import msgspec
 
 from qprof_jupyter.analysis.results import Results
 
-TABLES = ("models", "ops", "op_types", "modules", "runs", "phases", "partitions", "fallbacks", "resources")
+TABLES = ("models", "ops", "op_types", "modules", "runs", "phases", "partitions", "fallbacks", "resources", "findings")
 
 
 def render_json(results: Results) -> bytes:

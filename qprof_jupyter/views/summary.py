@@ -17,7 +17,9 @@ from qprof_jupyter.views.palette import BLUE, GREY, colours_for
 
 NOTHING_PROFILED = "No inference was profiled."
 TOP_TYPES = 8
+TOP_PHASES = 16
 TOP_MODULES = 8
+TOP_FINDINGS = 3
 
 _Wording = dict[str, Callable[[Any], str]]  # how to say each column of `models`
 SOURCES = {
@@ -26,6 +28,7 @@ SOURCES = {
     "recorded": "recorded inference",
     "emulated": "emulated inference",
     "derived": "recorded inference",
+    "operator": "traced execution",
 }
 
 
@@ -48,6 +51,12 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Advice:
+    message: str
+    remedy: str = ""
+
+
+@dataclass(frozen=True)
 class Section:
     """One model and workload."""
 
@@ -55,6 +64,7 @@ class Section:
     headline: str
     facts: tuple[str, ...]
     tables: tuple[Table, ...]
+    findings: tuple[Advice, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -66,8 +76,17 @@ class Summary:
 
 
 def summarise(results: Results, top: int) -> Summary:
-    sections = tuple(_section(results, key, top) for key in keys_of(results.models))
+    sections = tuple(
+        replace(_section(results, key, top), findings=_findings(results, key)) for key in keys_of(results.models)
+    )
     return Summary(sections, phase_table(results), results.notes, results.alerts)
+
+
+def _findings(results: Results, key: Key) -> tuple[Advice, ...]:
+    findings = rows_of(results.findings, key)
+    shown = tuple(map(Advice, findings["message"].head(TOP_FINDINGS), findings["advice"]))
+    rest = len(findings) - len(shown)
+    return (*shown, Advice(f"{rest} more in report.findings.")) if rest else shown
 
 
 def _section(results: Results, key: Key, top: int) -> Section:
@@ -139,7 +158,7 @@ def _placement_tables(results: Results, key: Key) -> list[Table]:
             Row(cause, (units.count(count),)) for cause, count in zip(causes.index[:TOP_TYPES], causes, strict=False)
         ]
         header = Row(("op type", "what to do"), ("nodes",))
-        tables.append(Table("On the CPU", "report.fallbacks has the compiler's reasons", header, tuple(rows)))
+        tables.append(Table("Fallbacks", "report.fallbacks has the compiler's reasons", header, tuple(rows)))
     return tables
 
 
@@ -215,7 +234,19 @@ def _worded(model: "pd.Series[Any]", wording: _Wording) -> str:
     return " · ".join(filter(None, parts))
 
 
+def _operator(model: "pd.Series[Any]") -> str:
+    wording: _Wording = {
+        "cycles": lambda cycles: f"{units.quantity(cycles)} cycles",
+        "gb_per_s": lambda rate: f"{rate:,.1f} GB/s",
+        "bound": lambda bound: f"bound by {bound}",
+        "call_us": lambda call_us: f"the whole call takes {units.duration(call_us)}",
+    }
+    return f"The operator alone: {_worded(model, wording)}"
+
+
 def _accounting(model: "pd.Series[Any]") -> str:
+    if model["latency_source"] == "operator":
+        return _operator(model)
     if pd.isna(model["ops_us"]):
         return ""
     parts = [f"Ops add up to {units.duration(model['ops_us'])}"]
@@ -267,6 +298,7 @@ def op_table(level: Level, top: int) -> Table:
         "op_type": True,
         "module": ops["module"].fillna("").ne("").any(),
         "device": ops["device"].nunique() > 1,
+        "bound": ops["device"].eq("NPU").any() and ops["bound"].notna().any(),
     }
     labels = tuple(column for column, shown in wanted.items() if shown)
     return _cost_table("Costliest ops", level, ops, labels, "executions", top)
@@ -309,11 +341,13 @@ def phase_table(results: Results, key: Key | None = None) -> Table | None:
     phases = results.phase_summary
     if key:
         phases = phases[(phases["model"] == key.model) & (phases["workload"].fillna(key.workload) == key.workload)]
+    longest = phases["time_us"].nlargest(TOP_PHASES).index
     rows = []
-    for phase in phases.to_dict("records"):
+    for phase in phases[phases.index.isin(longest)].to_dict("records"):
         owner = [name for name in (phase["model"], phase["workload"]) if pd.notna(name)] if several else []
         emulated = phase["model"] in set(results.models.loc[results.models["basis"] == "emulated", "model"])
-        when = f"per {'emulated ' * emulated}inference" if phase["per_inference"] else "set-up"
+        when = f"per {'emulated ' * emulated}inference" if phase["per_inference"] else "in total"
         rows.append(Row((" · ".join([*owner, phase["path"]]), when), (units.duration(phase["time_us"]),)))
     header = Row(("phase", "when"), ("time",))
-    return Table("Phases", "a phase includes those within it", header, tuple(rows)) if rows else None
+    cut = f"; the longest {TOP_PHASES} of {len(phases)}" if len(phases) > TOP_PHASES else ""
+    return Table("Phases", f"a phase includes those within it{cut}", header, tuple(rows)) if rows else None

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from qprof_jupyter.views.summary import NOTHING_PROFILED, Row, Summary, Table
+from qprof_jupyter.views.summary import NOTHING_PROFILED, Advice, Row, Summary, Table
 
 LONGEST_LABEL = 96
 
@@ -11,6 +11,8 @@ def render_text(summary: Summary) -> str:
     blocks = [[f"! {alert}"] for alert in summary.alerts] if summary.sections else [[NOTHING_PROFILED]]
     for section in summary.sections:
         blocks.append([f"{section.title}: {section.headline}", *(f"  {fact}" for fact in section.facts)])
+        if section.findings:
+            blocks.append(_finding_lines(section.findings))
         blocks.extend(map(_table_lines, section.tables))
     if summary.phases:
         blocks.append(_table_lines(summary.phases))
@@ -22,6 +24,15 @@ def render_text(summary: Summary) -> str:
 def printable(text: str) -> str:
     """Spell out control characters, with which a name could forge lines or drive the terminal."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def _finding_lines(findings: tuple[Advice, ...]) -> list[str]:
+    lines = ["Findings"]
+    for finding in findings:
+        lines.append(f"  - {finding.message}")
+        if finding.remedy:
+            lines.append(f"    {finding.remedy}")
+    return lines
 
 
 def _table_lines(table: Table) -> list[str]:

@@ -38,6 +38,7 @@ _OP_WORKINGS = (
     "model workload provider nested cumulative_share overhead_us node_index activation_bytes parameter_bytes "
     "output_bytes weight_bytes precision intensity ideal_us"
 ).split()
+_FINDING_COLUMNS = ["rule", "message", "advice", "ops", "share"]
 _VERTEX = ["op_type", "family", "inside", "inputs", "outputs", "attributes"]
 _NODE_COLUMNS = [*"node domain module device fate op macs parameters source".split(), *_VERTEX]
 
@@ -95,7 +96,7 @@ def _workload(results: Results, key: Key, top: int) -> dict[str, Any]:
         "clock_mhz": float(model["clock_mhz"]),
         "scope": "in the whole capture" if model["scope"] == "capture" else "per inference",
         "tiles": [tile._asdict() for tile in headline(results, key, subject.level)],
-        "findings": [],
+        "findings": rows_of(results.findings, key)[_FINDING_COLUMNS].to_dict("records"),
         "summary": summary_page(results, key, subject),
         "partitions": partitions_page(results, key),
         "hardware": hardware_page(results, key, subject),

@@ -1,0 +1,1 @@
+"""Advice: small rules, each a pure function of one workload's tables."""
