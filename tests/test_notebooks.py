@@ -21,6 +21,7 @@ def test_a_notebook_runs_and_shows_a_report(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     for module in path.parent.glob("*.py"):
         shutil.copy(module, tmp_path)
+    shutil.copytree(path.parent / "vendor_files", tmp_path / "vendor_files")
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = outputs_of(notebook)
     assert not [output for output in outputs if output.output_type == "error"]
