@@ -14,7 +14,7 @@ from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.report import Report
 from qprof_jupyter.views.comparison import both_sides, comparison_page, summarise_comparison
 from qprof_jupyter.views.display import Displayed
-from qprof_jupyter.views.summary import Summary
+from qprof_jupyter.views.summary.parts import Summary
 from qprof_jupyter.views.viewer.payload import build_payload
 from qprof_jupyter.views.viewer.timelines import Budget
 

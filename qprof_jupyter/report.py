@@ -21,7 +21,8 @@ from qprof_jupyter.views.chrome_trace import render_chrome_trace
 from qprof_jupyter.views.csv import render_csv
 from qprof_jupyter.views.display import Displayed
 from qprof_jupyter.views.json import render_json
-from qprof_jupyter.views.summary import Summary, summarise
+from qprof_jupyter.views.summary.parts import Summary
+from qprof_jupyter.views.summary.report import summarise
 from qprof_jupyter.views.viewer.payload import build_payload
 from qprof_jupyter.views.viewer.timelines import Budget
 

@@ -14,7 +14,7 @@ from qprof_jupyter.core.profile import Profile, merge, renamed
 from qprof_jupyter.core.storage import load_profile
 from qprof_jupyter.report import Report
 from qprof_jupyter.views.display import Displayed
-from qprof_jupyter.views.summary import Summary
+from qprof_jupyter.views.summary.parts import Summary
 from qprof_jupyter.views.sweep import describe, summarise_sweep, sweep_notes, sweep_page, varied
 from qprof_jupyter.views.viewer.payload import build_payload
 from qprof_jupyter.views.viewer.timelines import Budget
@@ -27,6 +27,8 @@ FIGURES = ("latency", "throughput")
 
 
 class Sweep(Displayed):
+    """The results of a sweep: a row and a report for each configuration."""
+
     def __init__(
         self, labels: Sequence[Mapping[str, Any]], rows: Sequence[Row | None], files: Sequence[Path], keep_alive: object
     ) -> None:

@@ -68,7 +68,7 @@ class ProfileMagics:
         model = self.shell.user_ns.get(arguments.model, arguments.model)
         is_recording = isinstance(model, str | Path) and Path(model).suffix.lower() not in MODEL_SUFFIXES
         with usage_errors():
-            if arguments.vs or arguments.vs_backend or arguments.vs_threads:
+            if arguments.vs or arguments.vs_backend or arguments.vs_threads or arguments.vs_target:
                 other = self.shell.user_ns.get(arguments.vs, arguments.vs) if arguments.vs else model
                 comparison = qp.compare(
                     model, other, inputs=self._inputs(arguments), **flags.compare_arguments(arguments)

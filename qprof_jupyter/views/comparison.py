@@ -8,9 +8,9 @@ import pandas as pd
 
 from qprof_jupyter.analysis.comparison.pairing import Differences
 from qprof_jupyter.analysis.keys import keys_of, label, rows_of
-from qprof_jupyter.core.profile import Profile, merge
-from qprof_jupyter.views import units
-from qprof_jupyter.views.summary import Row, Section, Summary, Table
+from qprof_jupyter.core import units
+from qprof_jupyter.core.profile import Profile, merge, renamed
+from qprof_jupyter.views.summary.parts import Row, Section, Summary, Table
 from qprof_jupyter.views.viewer.blocks import Block, Page, Tile, chart, sheet, tiles
 
 SHEET_ROWS = 200
@@ -67,15 +67,10 @@ def both_sides(a: Profile, b: Profile, found: Differences, outputs: pd.DataFrame
     keys = zip(b.ops["model"], b.ops["workload"], b.ops["op"], strict=True)
     b = replace(b, ops=b.ops.assign(change=pd.Series([changes.get(key, math.nan) for key in keys], dtype=float)))
     return replace(
-        merge([_named(b, "b"), _named(a, "a")]), metadata=b.metadata, notes=(*_alerts(outputs), *found.notes)
+        merge([renamed(b, "b: {}".format), renamed(a, "a: {}".format)]),
+        metadata=b.metadata,
+        notes=(*_alerts(outputs), *found.notes),
     )
-
-
-def _named(profile: Profile, side: str) -> Profile:
-    tables: dict[str, Any] = {
-        name: table.assign(model=table["model"].map(f"{side}: {{}}".format)) for name, table in profile.tables().items()
-    }
-    return replace(profile, **tables)
 
 
 def _headline(model: "pd.Series[Any]") -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from qprof_jupyter.core.files import write_file
 from qprof_jupyter.views.static_html import render_fragment, render_page
-from qprof_jupyter.views.summary import Summary
+from qprof_jupyter.views.summary.parts import Summary
 from qprof_jupyter.views.text import render_text
 from qprof_jupyter.views.viewer.payload import IN_CELL, IN_FULL, REPORT_MIME
 from qprof_jupyter.views.viewer.timelines import Budget

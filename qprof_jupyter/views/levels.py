@@ -7,7 +7,7 @@ import pandas as pd
 from qprof_jupyter.analysis.keys import Key, rows_of
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.analysis.shares import BASES, COSTS
-from qprof_jupyter.views import units
+from qprof_jupyter.core import units
 
 UNKNOWN_TYPE = "unknown type"
 

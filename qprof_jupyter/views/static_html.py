@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from qprof_jupyter.views.palette import BLUE
-from qprof_jupyter.views.summary import NOTHING_PROFILED, Summary
+from qprof_jupyter.views.summary.parts import NOTHING_PROFILED, Summary
 from qprof_jupyter.views.viewer.bundles import bundle
 
 _TEMPLATES = Environment(

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from qprof_jupyter.analysis.sweep import NOT_RUN, measured
-from qprof_jupyter.views import units
-from qprof_jupyter.views.summary import Row, Section, Summary, Table
+from qprof_jupyter.core import units
+from qprof_jupyter.views.summary.parts import Row, Section, Summary, Table
 from qprof_jupyter.views.viewer.blocks import Page, Tile, chart, sheet, tiles
 
 SHOWN_ROWS = 500

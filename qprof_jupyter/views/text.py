@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from qprof_jupyter.views.summary import NOTHING_PROFILED, Advice, Row, Summary, Table
+from qprof_jupyter.views.summary.parts import NOTHING_PROFILED, Advice, Row, Summary, Table
 
 LONGEST_LABEL = 96
 

@@ -46,3 +46,9 @@ def test_a_comparison_has_its_own_tab_and_colours_the_graph(show, open_tab):
     page = show(qp.compare(a, b))
     expect(open_tab(page, "Comparison")).to_contain_text("Where the difference comes from")
     expect(open_tab(page, "Graph").get_by_label("Colour").locator("option:checked")).to_have_text("Change")
+
+
+def test_a_sweep_has_its_own_tab_and_each_report(show, open_tab):
+    page = show(qp.sweep(mlp(), shapes={"batch": [1, 8]}, threads=[1, 2], runs=2))
+    expect(open_tab(page, "Sweep")).to_contain_text("Throughput by")
+    expect(page.get_by_label("Model").locator("option")).to_have_count(4)

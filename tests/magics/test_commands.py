@@ -149,3 +149,17 @@ def test_help_lists_both_forms(kernel):
     pager = kernel.ok("%%profile?").pager
     for part in ("usage: %%profile [", "usage: %profile [", "--warmup", "--shape"):
         assert part in pager
+
+
+def test_vs_compares_two_settings(kernel):
+    outcome = kernel.ok("%profile path --shape batch=2 --threads 1 --vs-threads 2 --runs 5 -o compared")
+    assert kernel.value("compared.models['sessions'].tolist()") == [8]
+    assert kernel.value("compared.b.models['threads'].tolist()") == [2]
+    assert len(outcome.visible) == 1
+
+
+def test_the_sweep_magic_tries_every_combination(kernel):
+    kernel.ok("%profile_sweep path --threads 1,2 --shape batch=1,3 --runs 3 -o swept")
+    rows = kernel.value("swept.to_dataframe()[['threads', 'batch']].astype(int).values.tolist()")
+    assert sorted(rows) == [[1, 1], [1, 3], [2, 1], [2, 3]]
+    kernel.ok("del swept; import gc; gc.collect()")

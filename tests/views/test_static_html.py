@@ -3,7 +3,7 @@ import re
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.views.static_html import render_fragment, render_page
-from qprof_jupyter.views.summary import summarise
+from qprof_jupyter.views.summary.report import summarise
 from tests.profiles import cpu_profile, npu_profile, with_phases
 
 KEPT_BY_JUPYTERLAB = {"b", "details", "div", "li", "span", "summary", "table", "tbody", "td", "th", "thead", "tr", "ul"}

@@ -1,5 +1,5 @@
 from qprof_jupyter.analysis.results import Results
-from qprof_jupyter.views.summary import summarise
+from qprof_jupyter.views.summary.report import summarise
 from qprof_jupyter.views.text import render_text
 from tests.profiles import cpu_profile, npu_profile, with_phases
 

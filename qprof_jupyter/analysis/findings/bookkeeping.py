@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding, counted, listed
+from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding, listed
 from qprof_jupyter.analysis.findings.flow import Flow, Vertex
 from qprof_jupyter.analysis.findings.fusions import attention_blocks
 from qprof_jupyter.analysis.findings.workload import Workload, described
+from qprof_jupyter.core.units import counted
 
 LEAST_COPY_SHARE = 0.10  # a healthy model spends a few per cent on its way into and out of a fast layout
 TINY_US = 5.0  # a few times what it costs to start an op

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding, counted, milliseconds, percent
+from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding
 from qprof_jupyter.analysis.findings.workload import Workload
 from qprof_jupyter.analysis.keys import keys_of, rows_of
+from qprof_jupyter.core.units import counted, duration, percent
 
 ENOUGH_CALLS = 20
 COSTLY_FACTOR, COSTLY_EXCESS_US = 10, 50_000  # any first run is a few times slower, while the arena grows
@@ -26,7 +27,7 @@ def costly_first_run(workload: Workload) -> Iterator[Finding]:
     number = calls if calls > 0 else steady + warmup
     if (share := excess / (excess + number * median)) >= LEAST_SHARE:
         message = (
-            f"The first inference took {milliseconds(first)}, {first / median:,.0f} times the median. "
+            f"The first inference took {duration(first)}, {first / median:,.0f} times the median. "
             f"The excess is {percent(share)} of the time of {counted(number, 'inference')}."
         )
         advice = "Keep one session, and run it once at start-up on inputs of the real shapes, before it serves anyone."
@@ -40,7 +41,7 @@ def unstable_latency(workload: Workload) -> Iterator[Finding]:
         return
     if (share := 1 - median / mean) >= LEAST_SHARE:
         message = (
-            f"Latency is unstable: p95 is {milliseconds(p95)}, against a median of {milliseconds(median)}. "
+            f"Latency is unstable: p95 is {duration(p95)}, against a median of {duration(median)}. "
             f"Time above the median is {percent(share)} of {counted(steady, 'inference')}."
         )
         advice = (
@@ -63,7 +64,7 @@ def outside_the_model(workload: Workload) -> Iterator[Finding]:
     is_largest = keys_of(models)[models["share"].argmax()] == workload.key
     if is_largest and share >= LEAST_OUTSIDE and share * elapsed >= LEAST_OUTSIDE_US:
         message = (
-            f"{percent(share)} of the cell ({milliseconds(share * elapsed)}) went to code outside "
+            f"{percent(share)} of the cell ({duration(share * elapsed)}) went to code outside "
             f"its {counted(calls, 'call')} and the creation of sessions."
         )
         advice = "A faster model will change little. Find that code with %%prun, and move it out of the loop."
@@ -86,8 +87,8 @@ def _against_fewer_threads(workload: Workload) -> Finding | None:
         if _does_the_same_work(workload, other := Workload(key, workload.report)):
             count, best = _figures(other, "threads", "latency_us")
             message = (
-                f"With {threads:.0f} threads an inference takes {milliseconds(latency)}, and with "
-                f"{count:.0f} ({key.model}) it takes {milliseconds(best)}."
+                f"With {threads:.0f} threads an inference takes {duration(latency)}, and with "
+                f"{count:.0f} ({key.model}) it takes {duration(best)}."
             )
             return Finding(message, f"Set options.intra_op_num_threads = {count:.0f}.", 1 - best / latency, "latency")
     return None

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding, counted, listed
+from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding, listed
 from qprof_jupyter.analysis.findings.flow import Flow
 from qprof_jupyter.analysis.findings.workload import Level, Workload, described
+from qprof_jupyter.core.units import counted
 
 QUANTIZE, DEQUANTIZE = "QuantizeLinear", "DequantizeLinear"
 LEAST_PAIRS = 3  # with no graph to look at; fewer may only convert the model's inputs and outputs

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding, percent
+from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding
 from qprof_jupyter.analysis.findings.workload import Level, Workload, described
 from qprof_jupyter.core.families import family_of
+from qprof_jupyter.core.units import percent
 
 HEAVY_MACS = 1e6  # per execution; a smaller op cannot fill the machine
 LOW_EFFICIENCY = 0.15  # healthy convolutions reach 25 to 90 %

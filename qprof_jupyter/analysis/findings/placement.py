@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding, counted, listed, percent
+from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding, listed
 from qprof_jupyter.analysis.findings.workload import Workload, described
+from qprof_jupyter.core.units import counted, percent
 
 _ON_AI_CPU = (
     "Use a data type that has an AI Core kernel, often int32 for int64 and float32 for float64, or replace the op."

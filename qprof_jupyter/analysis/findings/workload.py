@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from qprof_jupyter.analysis.findings.finding import Finding, counted, listed, percent
+from qprof_jupyter.analysis.findings.finding import Finding, listed
 from qprof_jupyter.analysis.findings.flow import Flow
 from qprof_jupyter.analysis.keys import Key, rows_of
 from qprof_jupyter.core.emulated import EMULATED
 from qprof_jupyter.core.profile import Profile
+from qprof_jupyter.core.units import counted, percent
 
 _WHOLES = {"time": "op time", "path_cycles": "dominant path", "work_cycles": "op cycles"}
 _NUMBERS = [

@@ -4,7 +4,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from qprof_jupyter.views import units
+from qprof_jupyter.core import units
 from qprof_jupyter.views.drawing.parts import HEIGHT, MAX_ROWS, WIDTH, labelled_bars, title, value_axis
 from qprof_jupyter.views.levels import Level, figure
 from qprof_jupyter.views.palette import BLUE, GREY, colours_for

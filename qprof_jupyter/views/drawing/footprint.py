@@ -4,7 +4,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from qprof_jupyter.views import units
+from qprof_jupyter.core import units
 from qprof_jupyter.views.drawing.parts import HEIGHT, MAX_ROWS, WIDTH, title, value_axis
 from qprof_jupyter.views.palette import CATEGORIES
 from qprof_jupyter.views.subject import Subject

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from qprof_jupyter.views import units
+from qprof_jupyter.core import units
 from qprof_jupyter.views.drawing.parts import HEIGHT, MAX_ROWS, WIDTH, title, value_axis
 from qprof_jupyter.views.palette import CATEGORIES
 

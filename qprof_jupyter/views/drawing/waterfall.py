@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from qprof_jupyter.views import units
+from qprof_jupyter.core import units
 from qprof_jupyter.views.drawing.parts import BAR_STEP, LONGEST_LABEL, WIDTH, title, value_axis
 from qprof_jupyter.views.palette import BLUE, GREY, ORANGE
 

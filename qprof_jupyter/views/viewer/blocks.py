@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from qprof_jupyter.views.summary import Table
+from qprof_jupyter.views.summary.parts import Table
 
 if TYPE_CHECKING:
     import altair as alt

@@ -6,9 +6,9 @@ import pandas as pd
 
 from qprof_jupyter.analysis.keys import Key, rows_of
 from qprof_jupyter.analysis.results import Results
-from qprof_jupyter.views import units
+from qprof_jupyter.core import units
 from qprof_jupyter.views.levels import Level, figure
-from qprof_jupyter.views.summary import SOURCES
+from qprof_jupyter.views.summary.facts import SOURCES
 from qprof_jupyter.views.viewer.blocks import Tile
 
 

@@ -8,11 +8,13 @@ import pandas as pd
 
 from qprof_jupyter.analysis.keys import Key, rows_of
 from qprof_jupyter.analysis.results import Results
-from qprof_jupyter.views import units
+from qprof_jupyter.core import units
 from qprof_jupyter.views.charts import draw_available
 from qprof_jupyter.views.levels import levels_of
 from qprof_jupyter.views.subject import Subject
-from qprof_jupyter.views.summary import Row, Table, op_table, phase_table, static_section
+from qprof_jupyter.views.summary.parts import Row, Table
+from qprof_jupyter.views.summary.report import static_section
+from qprof_jupyter.views.summary.tables import op_table, phase_table
 from qprof_jupyter.views.viewer.blocks import Block, chart, sheet
 
 CHART_BARS = 8

@@ -14,7 +14,7 @@ from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.core.collector import collector_paused
 from qprof_jupyter.core.families import OTHER, family_of
 from qprof_jupyter.views.subject import choose_subject
-from qprof_jupyter.views.summary import caption
+from qprof_jupyter.views.summary.facts import caption
 from qprof_jupyter.views.viewer.blocks import Page
 from qprof_jupyter.views.viewer.headline import headline
 from qprof_jupyter.views.viewer.pages import hardware_page, partitions_page, summary_page

@@ -28,7 +28,9 @@ def test_a_fallback_has_its_time_at_stake():
     assert "Replace this Erf" in finding.advice
 
 
-@pytest.mark.parametrize(("macs", "share", "words"), [(0, 1 / 3, "33 % of the nodes"), (200, 0.5, "50 % of the MACs")])
+@pytest.mark.parametrize(
+    ("macs", "share", "words"), [(0, 1 / 3, "33.3 % of the nodes"), (200, 0.5, "50.0 % of the MACs")]
+)
 def test_an_emulated_fallback_is_sized_by_structure(macs, share, words):
     finding = only(as_emulated(chain("A", "CPU", "B", erf_macs=macs)), "cpu-fallback")
     assert finding.share == pytest.approx(share)

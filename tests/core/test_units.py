@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from qprof_jupyter.views import units
+from qprof_jupyter.core import units
 
 
 @pytest.mark.parametrize(

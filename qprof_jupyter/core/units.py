@@ -40,7 +40,7 @@ def count(value: float) -> str:
     return MISSING if pd.isna(value) else f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
-def counted(value: int, noun: str) -> str:
+def counted(value: float, noun: str) -> str:
     return f"{count(value)} {noun}{'' if value == 1 else 's'}"
 
 
