@@ -4,11 +4,16 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from qprof_jupyter.analysis.keys import keys_of, label, rows_of
 from qprof_jupyter.core.devices import device_of
 from qprof_jupyter.core.emulated import EMULATED
+from qprof_jupyter.core.units import duration
+from qprof_jupyter.core.workloads import shapes_vary
 
 CPU = "CPUExecutionProvider"
 NOT_ASKED_FOR = (CPU, "AzureExecutionProvider")
+DISTURBED_RATIO = 2
+DISTURBED_US = 1000  # about the least that a thread loses when the system sets it aside
 
 
 def alerts(models: pd.DataFrame, ops: pd.DataFrame, partitions: pd.DataFrame) -> Iterator[str]:
@@ -26,6 +31,22 @@ def alerts(models: pd.DataFrame, ops: pd.DataFrame, partitions: pd.DataFrame) ->
             "Cycles and times are emulated, and say nothing about a device's speed. "
             "The partitioning, fusions and compile times are real."
         )
+
+
+def disturbed(models: pd.DataFrame, ops: pd.DataFrame) -> Iterator[str]:
+    """Time lost to another program falls on whichever op was running, so it changes the shares too."""
+    for key, model in zip(keys_of(models), models.to_dict("records"), strict=True):
+        if pd.isna(model["overhead_us"]) or shapes_vary(model["shapes"]):  # not our measurement, or not the same work
+            continue
+        own = rows_of(ops, key)
+        own = own[own["inside"].isna() & ~own["nested"]]
+        typical, best = own["time_us"].sum(), own["min_us"].sum()
+        if typical > max(DISTURBED_RATIO * best, best + DISTURBED_US):
+            yield (
+                f"The op times of {label(key, models)} are unreliable: they add up to {duration(typical)}, and each "
+                f"op's fastest run to {duration(best)}. Another program probably shared the cores. Stop it and "
+                "profile again."
+            )
 
 
 def worst_split(fallbacks: pd.DataFrame) -> Iterator[str]:

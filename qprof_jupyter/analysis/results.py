@@ -4,7 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from qprof_jupyter.analysis.alerts import CPU, alerts, worst_split
+from qprof_jupyter.analysis.alerts import CPU, alerts, disturbed, worst_split
 from qprof_jupyter.analysis.critical_path import with_critical
 from qprof_jupyter.analysis.efficiency import with_efficiency
 from qprof_jupyter.analysis.fallbacks import with_advice
@@ -113,7 +113,7 @@ class Results:
         """Notes that head the report."""
         accelerated = self.profile.models["providers"].fillna(CPU).ne(CPU).any()
         partitions = self.partitions if accelerated else self.nodes.head(0)
-        return tuple(alerts(self.profile.models, self.profile.ops, partitions))
+        return (*alerts(self.profile.models, self.profile.ops, partitions), *disturbed(self.models, self.ops))
 
     @property
     def peaks(self) -> pd.DataFrame:

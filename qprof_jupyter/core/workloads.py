@@ -150,3 +150,8 @@ def _decoder_stage(group: list[Signature], growing: set[Axis]) -> str:
     """A call with an empty cache is a prefill."""
     dims = _axes(group[0])
     return "prefill" if any(dims.get(axis, 0) == 0 for axis in growing) else "decode"
+
+
+def shapes_vary(shapes: object) -> bool:
+    """Whether a workload's `shapes` give some dimension as a range."""
+    return "–" in str(shapes)

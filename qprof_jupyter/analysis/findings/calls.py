@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding
 from qprof_jupyter.analysis.findings.workload import Workload
 from qprof_jupyter.analysis.keys import keys_of, rows_of
 from qprof_jupyter.core.units import counted, duration, percent
+from qprof_jupyter.core.workloads import shapes_vary
 
 ENOUGH_CALLS = 20
 COSTLY_FACTOR, COSTLY_EXCESS_US = 10, 50_000  # any first run is a few times slower, while the arena grows
@@ -37,7 +36,7 @@ def costly_first_run(workload: Workload) -> Iterator[Finding]:
 def unstable_latency(workload: Workload) -> Iterator[Finding]:
     median, mean, p95, steady = _figures(workload, "latency_us", "latency_mean_us", "latency_p95_us", "steady")
     has_tail = p95 >= UNSTABLE_FACTOR * median > 0 and p95 - median >= UNSTABLE_EXCESS_US
-    if not (workload.is_timed and steady >= ENOUGH_FOR_P95 and has_tail) or _shapes_vary(workload):
+    if not (workload.is_timed and steady >= ENOUGH_FOR_P95 and has_tail) or shapes_vary(workload.model["shapes"]):
         return
     if (share := 1 - median / mean) >= LEAST_SHARE:
         message = (
@@ -118,13 +117,3 @@ def _from_the_pool(workload: Workload) -> Finding | None:
         advice = "Set options.intra_op_num_threads = 1, and use the freed cores for calls side by side."
         return Finding(message, advice, 1 - busiest, "time")
     return None
-
-
-def _shapes_vary(workload: Workload) -> bool:
-    """Calls of different sizes are expected to differ. A workload's shapes give a varying dimension as a range."""
-    return "–" in str(workload.model["shapes"])
-
-
-def _figures(workload: Workload, *columns: str) -> list[float]:
-    """What is missing becomes NaN, which fails every comparison."""
-    return [float("nan") if pd.isna(value := workload.model[column]) else float(value) for column in columns]
