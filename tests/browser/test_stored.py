@@ -1,0 +1,38 @@
+"""Files of format version 1 must always be drawn. When one fails here, fix the viewer: never save the file again."""
+
+import shutil
+
+from playwright.sync_api import expect
+
+import qprof_jupyter as qp
+from tests.browser.driver import command, jupyter, open_tab
+from tests.test_stored import STORED
+
+
+def assert_drawn_whole(page):
+    expect(open_tab(page, "Summary")).to_contain_text("179 µs")
+    for tab in ("Graph", "Timeline"):
+        expect(open_tab(page, tab).locator("canvas").first).to_be_visible()
+    expect(open_tab(page, "Hardware").locator("svg").first).to_be_visible()
+    expect(open_tab(page, "Partitions")).to_contain_text("CPU")
+    expect(open_tab(page, "Operators")).to_contain_text("GlobalAveragePool")
+    expect(page.locator(".qp-alert")).to_have_count(0)
+
+
+def test_a_stored_profile_is_drawn(show):
+    assert_drawn_whole(show(qp.load(STORED)))
+
+
+def test_a_stored_notebook_is_drawn_with_no_kernel(page, tmp_path):
+    shutil.copy(STORED.with_suffix(".ipynb"), tmp_path)
+    page.set_viewport_size({"width": 1300, "height": 2400})
+    with jupyter(tmp_path) as url:
+        page.goto(url("lab"))
+        page.wait_for_function("window.jupyterapp?.commands.hasCommand('docmanager:open')")
+        page.evaluate("window.jupyterapp.restored")
+        no_kernel = {"shouldStart": False, "canStart": False}
+        command(page, "docmanager:open", path="convnet.ipynb", kernelPreference=no_kernel)
+        assert_drawn_whole(page)
+        expect(page.locator(".qp-lone-chart svg")).to_contain_text("Cycles by op")
+        assert page.request.get(url("api/kernels")).json() == []
+        page.close()
