@@ -3,6 +3,7 @@
 import re
 from pathlib import PureWindowsPath
 
+from qprof_jupyter.core.names import module_in_name
 from qprof_jupyter.graph.structure import Graph, Node
 
 _SCOPES = "pkg.torch.onnx.name_scopes"
@@ -26,6 +27,9 @@ def modules_of(graph: Graph) -> dict[Node, str | None]:
     for node in graph.nodes:
         if modules[node] is None and node.holder:
             modules[node] = modules[node.holder]
+    for node in graph.nodes:
+        if node.holder and modules[node.holder] is None and modules[node] is not None:
+            modules[node.holder] = ""  # a tool wrapped the exported modules in control flow of its own
     return modules
 
 
@@ -55,12 +59,4 @@ def _from_scopes(node: Node) -> str | None:
 
 
 def _from_name(node: Node) -> str | None:
-    name = node.name.partition(";")[0]  # TensorFlow Lite joins the names of the ops that it fused
-    if "/" not in name:
-        return None
-    path: list[str] = []
-    for scope in filter(None, name.split("/")[:-1]):
-        if path and scope.startswith(f"{path[-1]}."):  # a numbered child repeats its container's name
-            path.pop()
-        path.append(scope)
-    return ".".join(path)
+    return module_in_name(node.name.partition(";")[0])  # TensorFlow Lite joins the names of the ops that it fused

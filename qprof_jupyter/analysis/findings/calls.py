@@ -117,3 +117,8 @@ def _from_the_pool(workload: Workload) -> Finding | None:
         advice = "Set options.intra_op_num_threads = 1, and use the freed cores for calls side by side."
         return Finding(message, advice, 1 - busiest, "time")
     return None
+
+
+def _figures(workload: Workload, *columns: str) -> list[float]:
+    """What is missing becomes NaN, which fails every comparison."""
+    return [float("nan") if pd.isna(value := workload.model[column]) else float(value) for column in columns]

@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 import pandas as pd
 
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.names import module_in_name
 
 NPU, CPU = "NPU", "CPU"
 QDQ = ("QuantizeLinear", "DequantizeLinear")
@@ -47,16 +48,7 @@ def partition_name(number: int | None) -> str | None:
 
 
 def module_of(name: str) -> str | None:
-    """`layer1.0` for `/layer1/layer1.0/Add_output_0`."""
-    name = name.partition("/duplicated")[0]
-    if "/" not in name:
-        return None
-    path: list[str] = []
-    for scope in filter(None, name.split("/")[:-1]):
-        if path and scope.startswith(f"{path[-1]}."):  # a numbered child repeats its container's name
-            path.pop()
-        path.append(scope)
-    return ".".join(path)
+    return module_in_name(name.partition("/duplicated")[0])
 
 
 def producers(nodes: Sequence[Node]) -> dict[str, Node]:
