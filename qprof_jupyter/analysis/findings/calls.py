@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from qprof_jupyter.analysis.findings.finding import LEAST_SHARE, Finding
 from qprof_jupyter.analysis.findings.workload import Workload
 from qprof_jupyter.analysis.keys import keys_of, rows_of
