@@ -48,14 +48,17 @@ def with_qnn_events(trace: Profile, source: Source) -> Profile:
     model, taken = trace.models["model"].iloc[0], set(trace.ops["op"])
     labels: dict[tuple[str, int], str] = {}
     events, phases, totals, emulated = [], [], [], False
-    for (graph, operation, start), call in groupby(
+    for (graph, operation, start), group in groupby(
         rows, lambda row: (row.args.qnn_graph_name, row.args.qnn_operation, row.ts)
     ):
+        call = list(group)
+        # The plugin keeps its own clock, so a call may seem to start before its run. Its middle is safely inside.
+        middle = start + max(row.dur for row in call) / 2
         partition, roots = partition_label(str(graph)), tree.nest(map(_tree_row, call))
         emulated |= tree.is_emulated(roots)
         if operation != "execute":
             phases += [(None, None, *phase) for phase in tree.phases(roots, COMPILING)]
-        elif (position := runs["start_us"].searchsorted(start, "right")) > 0:
+        elif (position := runs["start_us"].searchsorted(middle, "right")) > 0:
             run = runs["workload"].iat[position - 1], runs["run"].iat[position - 1]
             phases += [(*run, *phase) for phase in tree.phases(roots)]
             totals += [(*run, total.value) for total in filter(None, [tree.total_cycles(roots)])]
