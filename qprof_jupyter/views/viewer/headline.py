@@ -29,6 +29,9 @@ def headline(results: Results, key: Key, level: Level | None) -> list[Tile]:
 def _latency(model: "pd.Series[Any]") -> Tile | None:
     if pd.isna(model["latency_us"]):
         return None
+    if pd.isna(model["steady"]):
+        title = "Emulated time" if model["latency_source"] == "emulated" else "Latency"
+        return Tile(title, units.duration(model["latency_us"]), "as the file states it")
     sample = units.counted(model["steady"], SOURCES[model["latency_source"]])
     spread = f"± {units.duration(model['latency_std_us'])}, p95 {units.duration(model['latency_p95_us'])}"
     detail = f"from {sample}" if model["steady"] == 1 else f"{spread}\nmedian of {sample}"
