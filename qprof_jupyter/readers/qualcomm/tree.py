@@ -2,26 +2,34 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
-MICROSECONDS, CYCLES = "us", "cycles"
+import msgspec
 
-_OP = re.compile(r"(?:(.*):|(Input|Output) |)OpId_(\d+) \(cycles\)", re.DOTALL)
+MICROSECONDS, CYCLES = "us", "cycles"
+TICKS_PER_US = 19.2
+WAIT, OVERLAP, OVERLAP_WAIT, RESOURCES = "Wait (Scheduler) time", "Overlap time", "Overlap (wait) time", "Resources"
+TOTAL = "Accelerator (execute) time (cycles)"
+LINTING_TOTAL = "Accelerator (critical path execute) time (cycles)"
+
+_OP = re.compile(r"(?:(.*):|(Input|Output) |)OpId_(\d{1,18}) \(cycles\)", re.DOTALL)
+_OVERLAPPING_OP = re.compile(r"OpId_\d+$")
 _TIME = re.compile(r"(.+?) \((.+?)( excluding wait)?\) time", re.IGNORECASE)
 # Each of these times includes those after it.
-_NESTING = ("netrun", "qnn", "rpc", "qnn accelerator", "accelerator", "accelerator excluding wait")
+NESTING = ("netrun", "qnn", "rpc", "qnn accelerator", "accelerator", "accelerator excluding wait")
 # Labelled microseconds, but ticks of a 19.2 MHz timer.
-_TICKS = ("Time for initial VTCM acquire", "Time for HVX + HMX power on and acquire")
-_TOTALS = ("Accelerator (execute) time (cycles)", "Accelerator (critical path execute) time (cycles)")
+TICKS = ("Time for initial VTCM acquire", "Time for HVX + HMX power on and acquire")
+_LONGEST_LABEL = 100
+_TOTALS = (TOTAL, LINTING_TOTAL)
 
 
-@dataclass(slots=True)
-class Event:
+class Event(msgspec.Struct, gc=False):
     identifier: str
     value: float | None
     unit: str
-    children: list["Event"] = field(default_factory=list)
+    children: list["Event"] = []
+    text: str = ""  # the units of a Resources row, or the ONNX nodes of an op
 
 
 class OpCycles(NamedTuple):
@@ -53,26 +61,52 @@ def total_cycles(roots: Sequence[Event]) -> Event | None:
     return next((event for event in roots if event.identifier in _TOTALS), None)
 
 
+def depth_of(identifier: str, stated: int) -> int:
+    """Some formats flatten the tree or pad its rows unevenly, so what a row is outranks the depth that it states."""
+    if identifier in (WAIT, OVERLAP, OVERLAP_WAIT, RESOURCES):
+        return 2
+    if "OpId_" not in identifier:
+        return stated
+    return 3 if _OVERLAPPING_OP.search(identifier) else 1
+
+
+def parse_op(event: Event) -> OpCycles | None:
+    match = _OP.fullmatch(event.identifier)
+    return match and OpCycles(match[1] or match[2] or f"OpId_{match[3]}", int(match[3]), event.value, bool(match[2]))
+
+
 def op_cycles(roots: Sequence[Event]) -> Iterator[OpCycles]:
     total = total_cycles(roots)
-    for event in total.children if total else ():
-        if match := _OP.fullmatch(event.identifier):
-            yield OpCycles(match[1] or match[2] or f"OpId_{match[3]}", int(match[3]), event.value, bool(match[2]))
+    return filter(None, map(parse_op, total.children if total else ()))
+
+
+def op_events(roots: Sequence[Event]) -> list[Event]:
+    """The ops of one inference. The HTP counts their cycles; other backends time them under the call itself."""
+    if total := total_cycles(roots):
+        return total.children
+    return next((event.children for event in roots if event.children and nesting(event) < len(NESTING)), [])
+
+
+def nested_times(roots: Sequence[Event]) -> dict[str, float]:
+    """A call's microseconds by their name in `NESTING`."""
+    timed = [event for event in roots if event.unit == MICROSECONDS and nesting(event) < len(NESTING)]
+    return {NESTING[nesting(event)]: event.value for event in timed if event.value is not None}
 
 
 def phases(roots: Sequence[Event], parent: str | None = None) -> Iterator[Phase]:
-    """The times of one call, outermost first. They nest, and must never be added."""
-    timed = [event for event in roots if event.unit == MICROSECONDS and event.identifier not in _TICKS]
+    """The times of one call, outermost first. They nest, and must never be added. Repeated rows are siblings."""
+    timed = [event for event in roots if event.unit == MICROSECONDS and event.identifier not in TICKS]
     outer = parent
-    for event in sorted(timed, key=_nesting):
-        if event.value is None:
-            continue
-        is_nested = _nesting(event) < len(_NESTING)
-        yield Phase(event.identifier, outer if is_nested else parent, event.value)
-        for stage in event.children:
-            if stage.unit == MICROSECONDS and stage.value is not None:
-                yield Phase(stage.identifier, event.identifier, stage.value)
-        outer = event.identifier if is_nested else outer
+    for level, siblings in groupby(sorted(timed, key=nesting), nesting):
+        around = outer if level < len(NESTING) else parent
+        for event in siblings:
+            if event.value is None:
+                continue
+            yield Phase(event.identifier, around, event.value)
+            for stage in event.children:
+                if stage.unit == MICROSECONDS and stage.value is not None:
+                    yield Phase(stage.identifier, event.identifier, stage.value)
+            outer = event.identifier
 
 
 def is_emulated(roots: Sequence[Event]) -> bool:
@@ -80,7 +114,10 @@ def is_emulated(roots: Sequence[Event]) -> bool:
     return any(event.identifier == "Number of HVX threads used" and event.value == 0 for event in roots)
 
 
-def _nesting(event: Event) -> int:
-    match = _TIME.fullmatch(event.identifier)
+def nesting(event: Event) -> int:
+    """The position in `NESTING`, or its length for any other row."""
+    match = _TIME.fullmatch(event.identifier[:_LONGEST_LABEL])
     name = (match[1] + (match[3] or "") if match else event.identifier).lower()
-    return _NESTING.index(name) if name in _NESTING else len(_NESTING)
+    if name.startswith(("graph_", "qnngraph_")):  # the whole call, on the CPU and GPU backends
+        name = "qnn"
+    return NESTING.index(name) if name in NESTING else len(NESTING)
