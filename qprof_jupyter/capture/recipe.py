@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from qprof_jupyter.capture import htp, runtime
+from qprof_jupyter.capture.backends import NOT_A_DEVICE
 from qprof_jupyter.capture.worker import describe_interface
 
 _OPTIONS = (
@@ -76,11 +77,13 @@ class Recipe:
         model = runtime.model_of(session)
         options, owner = runtime.options_of(session)
         provider_options = session.get_provider_options()
+        # Libraries that take the first available provider get this one, which leaves every node to the next.
+        providers = [name for name in session.get_providers() if name != NOT_A_DEVICE]
         path = model if isinstance(model, str) else None
         return cls(
             file=origin.file if origin else FileVersion.of(path) if path else None,
             data=model if isinstance(model, bytes) else None,
-            providers=[(name, dict(provider_options.get(name, {}))) for name in session.get_providers()],
+            providers=[(name, dict(provider_options.get(name, {}))) for name in providers],
             settings=(
                 *(getattr(options, name) for name in _OPTIONS),
                 *(runtime.config_entry(options, key) for key in _ENTRIES),

@@ -5,8 +5,10 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 import psutil
+import pytest
 
 import qprof_jupyter as qp
+from qprof_jupyter.capture.backends import NOT_A_DEVICE
 from tests.models import build, mlp, mlp_feed, save, session
 
 
@@ -87,3 +89,11 @@ def test_a_twin_that_would_not_fit_in_memory_is_not_made(monkeypatch):
     report = report_of(session(mlp()))
     assert report.ops.empty and report.models.latency_source[0] == "observed"
     assert "memory" in report.notes[0]
+
+
+@pytest.mark.skipif(NOT_A_DEVICE not in ort.get_available_providers(), reason="this build lacks the provider")
+def test_a_provider_that_is_no_device_causes_no_fallbacks():
+    report = report_of(ort.InferenceSession(fusable().SerializeToString(), providers=[NOT_A_DEVICE]))
+    assert report.fallbacks.empty
+    assert report.models.providers.tolist() == ["CPUExecutionProvider"]
+    assert report.ops.op_type.tolist() == ["FusedGemm"]
