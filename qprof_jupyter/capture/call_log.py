@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from random import Random
+from time import perf_counter_ns
 from typing import Any, NamedTuple
 
 from numpy import ndarray
@@ -38,6 +39,7 @@ class Calls:
     samples: list[Sample] = field(default_factory=list)
     busy_ns: int = 0  # with at least one call under way
     sampling_problem: str | None = None
+    copying_ns: int = 0  # our own time, which the user's code would not have taken
 
     def __add__(self, other: "Calls") -> "Calls":
         renumbered = [timing._replace(call=timing.call + self.counts.total()) for timing in other.timings]
@@ -48,6 +50,7 @@ class Calls:
             self.samples + other.samples,
             self.busy_ns + other.busy_ns,
             self.sampling_problem or other.sampling_problem,
+            self.copying_ns + other.copying_ns,
         )
 
 
@@ -84,6 +87,7 @@ class CallLog:
         self._timings: list[tuple[int, int, int, int, bool, Signature]] = []
         self._busy_spans: deque[tuple[int, int]] = deque(maxlen=256)
         self._busy_ns = 0
+        self._copying_ns = 0
         self._count = 0
         self._random = Random(0).random  # our own, so that the user's sequence is untouched
         self._lock = threading.Lock()
@@ -92,7 +96,9 @@ class CallLog:
         shapes = tuple([(name, v.shape if type(v) is ndarray else shape_of(v)) for name, v in feed.items()])
         tally = self._by_feed_order.get(shapes) or self._tally(shapes)
         if tally.stratum.wants_next(self._random()):
+            start_ns = perf_counter_ns()
             sample = self.samples.copy(tally.signature, feed, outputs, run_options)
+            self._copying_ns += perf_counter_ns() - start_ns
             if sample:
                 return _SampledCall(tally, sample)
         return tally
@@ -125,6 +131,7 @@ class CallLog:
                 self.samples.all(),
                 self._busy_ns,
                 self.samples.problem,
+                self._copying_ns,
             )
 
     def _tally(self, shapes: Signature) -> _Tally:

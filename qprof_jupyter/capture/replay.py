@@ -42,7 +42,7 @@ class _Model:
 def profile_observed(observer: Observer, settings: Settings, progress: Progress) -> Profile:
     seen = [_Model(watched.recipe, watched.log.calls(), list(watched.creations)) for watched in list(observer.watched)]
     models = [model for model in seen if model.calls.counts]
-    elapsed_ns = observer.elapsed_ns
+    elapsed_ns = _users_time(observer.elapsed_ns, [model.calls for model in models])
     origin_ns = min((model.calls.timings[0].start_ns for model in models), default=0)
     finished: list[Profile] = []
     interrupted = False
@@ -61,6 +61,12 @@ def profile_observed(observer: Observer, settings: Settings, progress: Progress)
     if interrupted:
         raise Interrupted(profile.with_notes("The replay was interrupted, so some models have latency only."))
     return profile
+
+
+def _users_time(elapsed_ns: int, logs: Sequence[Calls]) -> int:
+    """The cell's time less our copying of inputs, which on other threads may have overlapped the calls."""
+    in_calls_ns = min(elapsed_ns, sum(calls.busy_ns for calls in logs))
+    return max(in_calls_ns, elapsed_ns - sum(calls.copying_ns for calls in logs))
 
 
 def _unite(models: list[_Model], kept_files: KeptFiles) -> list[_Model]:

@@ -2,6 +2,7 @@ import gc
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter_ns
 
 import numpy as np
 import onnxruntime as ort
@@ -179,3 +180,18 @@ def test_our_own_failure_never_reaches_the_users_code(monkeypatch):
     report = observe(lambda: results.extend(session(mlp()).run(None, mlp_feed())))
     assert results[0].shape == (2, 16)
     assert any("ZeroDivisionError" in note for note in report.notes)
+
+
+def test_copying_inputs_is_not_counted_as_the_users_time(monkeypatch):
+    s, skipped = session(mlp()), []
+    hour_ns = 3600 * 10**9
+
+    def slow_copy(value):
+        skipped.append(hour_ns)
+        return value.copy()
+
+    monkeypatch.setattr("qprof_jupyter.capture.samples.snapshot", slow_copy)
+    for module in ("observer", "call_log"):
+        monkeypatch.setattr(f"qprof_jupyter.capture.{module}.perf_counter_ns", lambda: perf_counter_ns() + sum(skipped))
+    report = observe(lambda: s.run(None, mlp_feed()))
+    assert skipped and 0 < report.metadata["elapsed_us"] < hour_ns / 1e3
