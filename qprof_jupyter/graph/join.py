@@ -23,6 +23,8 @@ from qprof_jupyter.graph.shapes import Type
 from qprof_jupyter.graph.structure import Graph, Node
 
 LEAST_MATCH = 0.75  # of the ops, and of the model's convolutions and matrix products
+# These keep what they learned in attributes, which are not read.
+_UNCOUNTED_PARAMETERS = ("TreeEnsemble", "SVM", "LinearClassifier", "LinearRegressor")
 Inputs = Mapping[str, Mapping[str, Type]]  # by workload and input name
 
 
@@ -47,6 +49,7 @@ def join_model(profile: Profile, model: Graph, account: Account = None, inputs: 
     ops = _update(_update(profile.ops, described, ["op"]), cost_table, ["workload", "op"])
     nodes = _node_table(linked, modules, costings[0], profile.ops).assign(model=name)
     macs = [_total_macs(model, costing) for costing in costings]
+    parameters = nodes["parameters"].astype("Int64").sum(skipna=False)
     graph, tensor_table = _graph_table(linked.ops, profile.ops).assign(model=name), pd.concat(tensors)
     if account is None and len(profile.graph):  # the vendor's own graph is truer than one drawn from sources
         recorded = profile.tensors[profile.tensors["graph"] == "optimized"]
@@ -56,7 +59,7 @@ def join_model(profile: Profile, model: Graph, account: Account = None, inputs: 
         nodes = nodes.fillna({column: nodes["node"].map(placed[column]) for column in ("device", "partition")})
     return replace(
         profile,
-        models=profile.models.assign(macs=pd.array(macs, "Int64"), parameters=nodes["parameters"].sum()),
+        models=profile.models.assign(macs=pd.array(macs, "Int64"), parameters=parameters),
         ops=ops,
         nodes=nodes,
         graph=graph,
@@ -168,7 +171,7 @@ def _node_table(
         "partition": [partitions.get(op) for op in owners],
         "fate": [_fate(node, linked) for node in model.nodes],
         "macs": [costing.node_macs(node) for node in model.nodes],
-        "parameters": [parameters[node] for node in model.nodes],
+        "parameters": [None if n.op_type.startswith(_UNCOUNTED_PARAMETERS) else parameters[n] for n in model.nodes],
         "source": [source_of(node) for node in model.nodes],
     }
     return pd.DataFrame(columns | _structure(model.nodes), dtype=object)
@@ -206,7 +209,8 @@ def _total_macs(model: Graph, costing: Costing) -> int | None:
     counts = [(node, costing.node_macs(node)) for node in model.nodes]
     if any(macs is None and has_macs(node.op_type) for node, macs in counts):
         return None
-    return sum(macs or 0 for _, macs in counts)
+    total = sum(macs or 0 for _, macs in counts)
+    return None if total == 0 and any(macs is None for _, macs in counts) else total
 
 
 def _tensor_table(linked: Linked, costing: Costing) -> pd.DataFrame:

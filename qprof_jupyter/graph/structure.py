@@ -167,7 +167,7 @@ def _label(nodes: list[Node]) -> None:
 
 
 def _attribute_value(attribute: AttributeProto) -> Any:
-    """A JSON value, and never a weight."""
+    """A JSON value, and never a weight, nor the words and categories that a model took from its training data."""
     match attribute.type:
         case AttributeProto.INT:
             return attribute.i
@@ -177,7 +177,9 @@ def _attribute_value(attribute: AttributeProto) -> Any:
             return _short_text(attribute.s)
         case AttributeProto.INTS if len(attribute.ints) <= MAX_ATTRIBUTE_ITEMS:
             return attribute.ints[:]
-        case AttributeProto.STRINGS if len(attribute.strings) <= MAX_ATTRIBUTE_ITEMS:
+        case AttributeProto.STRINGS if (
+            attribute.name == "activations" and len(attribute.strings) <= MAX_ATTRIBUTE_ITEMS
+        ):
             return list(map(_short_text, attribute.strings))
     return "…"
 

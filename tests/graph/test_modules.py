@@ -40,3 +40,8 @@ def test_source_keeps_the_users_frames_without_directories():
 def test_a_convolution_fused_with_batch_norm_keeps_its_own_module():
     scopes = {"pkg.torch.onnx.name_scopes": "['', 'stem', 'stem.1', '_native_batch_norm_legit_no_training']"}
     assert modules(Node("", "Conv", ["x", "stem.0.weight"], metadata=scopes)) == ["stem.0"]
+
+
+def test_control_flow_wrapped_around_modules_is_in_the_top_module():
+    wrapper = Node("merged", "If")
+    assert modules(wrapper, Node("/a/Add", "Add", holder=wrapper)) == ["", "a"]

@@ -33,6 +33,8 @@ _FORMULAS = {op_type: formula for op_types, formula in _FAMILIES.items() for op_
 _DOMAINS = {"", "ai.onnx", "ai.onnx.ml", "com.microsoft", "com.microsoft.nchwc", "com.ms.internal.nhwc"}
 # These have a standard schema and do multiply matrices, so having no formula does not make them free.
 _UNCOUNTED = {"LinearAttention", "CausalConvWithState", "GroupedMatMul", "SVMClassifier", "SVMRegressor"}
+# Their work is comparing and branching, which neither MACs nor a roofline describe.
+_TREES = {"TreeEnsemble", "TreeEnsembleClassifier", "TreeEnsembleRegressor"}
 _RUNTIME_OPS_WITHOUT_MACS = """
     BiasAdd BiasDropout BiasGelu BiasSoftmax BiasSplitGelu ComplexMul ComplexMulConj CropAndResize
     EmbedLayerNormalization ExpandDims FastGelu GatherBlockQuantized GemmaRotaryEmbedding GroupNorm Irfft
@@ -78,4 +80,4 @@ def precision(op_type: str, input_dtypes: Sequence[str], attributes: Mapping[str
 @cache
 def _ops_without_macs() -> frozenset[str]:
     standard = {schema.name for schema in defs.get_all_schemas() if schema.domain in _DOMAINS}
-    return frozenset(standard - _UNCOUNTED).union(_RUNTIME_OPS_WITHOUT_MACS)
+    return frozenset(standard - _UNCOUNTED - _TREES).union(_RUNTIME_OPS_WITHOUT_MACS)
