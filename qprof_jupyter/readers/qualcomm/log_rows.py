@@ -65,6 +65,8 @@ def _cells(line: str, delimiter: str, where: str) -> list[str]:
 
 def _row(cells: list[str], header: Header, positions: list[int], where: str) -> Row:
     message, time, unit, origin, level, identifier = (cells[position].strip() for position in positions)
+    if not message:
+        raise ProfileError(f"{where} has nothing in its Message column. Export the file again.")
     named = [name for name in header.names[positions[-1] + 1 :] if name]
     text = ""
     if named in ([], [_SOURCE_OPS]):

@@ -304,3 +304,8 @@ def test_a_damaged_file_gives_a_report_or_a_profile_error(tmp_path_factory, name
     path.write_bytes(content[:position] + filler.encode() + content[position + length :])
     with suppress(qp.ProfileError):
         assert str(qp.load(path))
+
+
+def test_a_row_without_its_phase_is_refused(load):
+    with pytest.raises(qp.ProfileError, match="Message column"):
+        load(FILES["viewer.csv"].replace(b",EXECUTE,", b",,"))
