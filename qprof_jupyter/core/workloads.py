@@ -133,7 +133,7 @@ def _names(groups: list[list[Signature]], growing: set[Axis]) -> list[str]:
         return [DEFAULT_WORKLOAD]
     ranges = [_ranges(group) for group in groups]
     inputs = dict.fromkeys(name for shapes in ranges for name in shapes)
-    telling = max(inputs, key=lambda name: len({shapes.get(name) for shapes in ranges}))
+    telling = max(inputs, key=lambda name: (len({shapes.get(name) for shapes in ranges}), "mask" not in name))
     by_shape = [f"{telling} {shapes.get(telling, 'absent')}" for shapes in ranges]
     stages = [_decoder_stage(group, growing) for group in groups]
     if growing and len(set(stages)) == 2:

@@ -45,14 +45,23 @@ def partitions_page(results: Results, key: Key) -> list[Block]:
     )
     work: Figures = {"nodes": ("nodes", units.count), "MACs": ("macs", units.quantity), "GOPs": ("macs", _gops)}
     crossing: Figures = {"in": ("bytes_in", units.size), "out": ("bytes_out", units.size)}
+    caption, first = "per inference", results.models.loc[results.models["model"] == key.model, "workload"].iloc[0]
+    if key.workload != first:  # nodes are sized for the first workload only
+        work, crossing, boundaries = {"nodes": work["nodes"]}, {}, boundaries.head(0)
+        caption = f"for MACs and sizes, choose the workload {first}"
     by_type = placement.groupby(["device", "op_type"], dropna=False)[["nodes", "macs"]].sum(min_count=1).reset_index()
     by_type = by_type.sort_values(["macs", "nodes"], ascending=False)
-    bar = "macs" if partitions["macs"].sum() > 0 else "nodes"
+    bar = "macs" if "MACs" in work and partitions["macs"].sum() > 0 else "nodes"
     owners = results.nodes[results.nodes["model"] == key.model].set_index("node")["op"]
     reasons = [column for column in ("node", "op_type", "stage", "reason", "advice") if column in fallbacks]
     return [
         *_sheet(
-            "Partitions", "a MAC is two operations", partitions, ["partition", "device"], {**work, **crossing}, bar
+            "Partitions",
+            f"{caption}; a MAC is two operations",
+            partitions,
+            ["partition", "device"],
+            {**work, **crossing},
+            bar,
         ),
         *_sheet(
             "On the CPU because",
@@ -61,7 +70,7 @@ def partitions_page(results: Results, key: Key) -> list[Block]:
             reasons,
             {},
         ),
-        *_sheet("By device and op type", "per inference", by_type, ["op_type", "device"], work, bar),
+        *_sheet("By device and op type", caption, by_type, ["op_type", "device"], work, bar),
         *_sheet(
             "Tensors that cross a boundary",
             "per inference",

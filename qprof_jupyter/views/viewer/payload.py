@@ -75,6 +75,8 @@ def build_payload(results: Results, top: int, budget: Budget, pages: Sequence[Pa
 
 def _model(results: Results, name: str) -> dict[str, Any]:
     nodes, graph, fallbacks = (t[t["model"] == name] for t in (results.nodes, results.profile.graph, results.fallbacks))
+    if results.models["model"].eq(name).sum() > 1:  # they are the first workload's; each workload's ops have their own
+        nodes = nodes.assign(macs=None)
     return {
         "name": name,
         "nodes": _columns(_with_family(nodes), _NODE_COLUMNS),

@@ -150,7 +150,10 @@ function isWithin(step: Step, holder: Step): boolean {
 function joinNeighbours(steps: Step[]): void {
   const holders = new Set(steps.map((step) => step.holder));
   const spansModules = (step: Step) => holders.has(step) || step.family === "Partition";
-  const loose = steps.filter((step) => step.kind === "step" && step.module === null && !spansModules(step));
+  const neverRan = (step: Step) => step.holder && !step.op;
+  const loose = steps.filter(
+    (step) => step.kind === "step" && step.module === null && !spansModules(step) && !neverRan(step),
+  );
   for (const step of loose) step.module = step.reads.find(({ from }) => from.module !== null)?.from.module ?? null;
   for (const step of loose.reverse())
     step.module ??= step.feeds.find(({ to }) => to.module !== null)?.to.module ?? null;
