@@ -6,6 +6,7 @@ import pytest
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.storage import save_profile
 from qprof_jupyter.readers.formats import read_profile
+from tests.readers import qhas_files, qnn_log_files
 from tests.readers.traces import assert_same_tables, assert_valid, plain_trace
 
 
@@ -87,3 +88,10 @@ def test_a_folder_opens_only_when_it_holds_one_capture(tmp_path):
     (tmp_path / "b.json").write_bytes(plain_trace())
     with pytest.raises(ProfileError, match=r"2 captures.*a\.json, b\.json"):
         read_profile(tmp_path)
+
+
+def test_a_raw_log_and_a_converter_graph_do_not_hide_the_converted_log(tmp_path):
+    (tmp_path / "qnn-profiling-data_0.log").write_bytes(bytes(64))
+    (tmp_path / "tiny_net.json").write_bytes(qhas_files.FILES["tiny_net.json"])
+    (tmp_path / "profile.csv").write_bytes(qnn_log_files.FILES["linting.csv"])
+    assert read_profile(tmp_path).metadata["source"] == "profile.csv"

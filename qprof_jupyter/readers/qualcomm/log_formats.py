@@ -38,8 +38,6 @@ def _reader(parse: Callable[[Source], Log]) -> Callable[[Source], Profile]:
     return lambda source: log_profile(parse(source), source)
 
 
-RAW_LOG = Format("raw QNN log", is_raw_log, _refuse_raw_log)
-
 FORMATS: tuple[Format, ...] = (
     Format("qnn-profile-viewer JSON", is_viewer_json, _reader(parse_viewer_json)),
     Format("AI Hub profile", is_ai_hub, read_ai_hub),
@@ -47,5 +45,5 @@ FORMATS: tuple[Format, ...] = (
     Format("ONNX Runtime QNN CSV", lambda source: log_header(source) is not None, _reader(parse_provider_csv)),
     Format("qnn-profile-viewer text", is_viewer_text, _reader(parse_viewer_text)),
     Format("qtld-profile-viewer text", is_delegate_text, _reader(parse_delegate_text)),
-    RAW_LOG,
+    Format("raw QNN log", is_raw_log, _refuse_raw_log, is_accessory=True),
 )
