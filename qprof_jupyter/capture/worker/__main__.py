@@ -18,11 +18,14 @@ INTERVAL_S = 0.2
 
 def main(folder: Path) -> None:
     os.chdir(folder)  # vendors' libraries drop files in the working directory
-    channel = os.fdopen(os.dup(1), "w", buffering=1)
+    channel = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
     with Path(LOG).open("wb") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
-    threading.Thread(target=_exit_when_abandoned, daemon=True).start()
+    lifeline = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:  # on Windows, a library can hang as it loads while stdin is being read
+        os.dup2(nothing.fileno(), 0)
+    threading.Thread(target=_exit_when_abandoned, args=(lifeline,), daemon=True).start()
     due, last_stage = 0.0, ""
 
     def progress(stage: str, fraction: float) -> None:
@@ -38,8 +41,8 @@ def main(folder: Path) -> None:
     os._exit(0)  # some vendors' libraries crash or hang while they unload
 
 
-def _exit_when_abandoned() -> None:
-    while os.read(0, 1024):
+def _exit_when_abandoned(lifeline: int) -> None:
+    while os.read(lifeline, 1024):
         pass
     os._exit(1)
 
