@@ -71,6 +71,8 @@ def test_a_report_is_interactive_in_its_cell_in_a_tab_and_after_reopening(page, 
     page.goto(url("lab/workspaces/reopened"))
     page.wait_for_function("window.jupyterapp?.commands.hasCommand('docmanager:open')")
     page.evaluate("window.jupyterapp.restored")
+    asking = page.locator(".jp-Dialog", has_text="Select Kernel")  # JupyterLab 4.4 asks despite the preference
+    page.add_locator_handler(asking, lambda dialog: dialog.locator(".jp-mod-reject").first.click())
     command(page, "docmanager:open", path="reopened.ipynb", kernelPreference={"shouldStart": False, "canStart": False})
     expect(open_tab(page, "Operators")).to_contain_text("Conv")
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import onnxruntime as ort
 import pytest
 
 from qprof_jupyter import ProfileError
@@ -18,7 +19,10 @@ def test_a_real_trace_gains_memory_and_threads(tmp_path):
     result = worker.measure(request, tmp_path)
     trace = with_detail(read_trace(Source(tmp_path / result.trace_file), "net", ["all"] * 4, detail=True), result)
     peaks = trace.counters.groupby("counter")["value"].max()
-    assert peaks["process memory"] > peaks["arena in use"] > 0
+    if tuple(map(int, ort.__version__.split(".")[:2])) >= (1, 28):
+        assert peaks["process memory"] > peaks["arena in use"] > 0
+    else:  # it does not record the arena
+        assert peaks.index.tolist() == ["process memory"]
     assert trace.resources["utilization"].head(2).sum() == pytest.approx(1)
 
 
