@@ -35,6 +35,6 @@ def test_a_static_report_adds_up_nodes():
     assert report.modules.set_index("module").loc["f", "macs"] == 3000
     assert report.modules["time_us"].isna().all()
     assert report.chart() == ["modules"]
-    for form in report._repr_mimebundle_().values():
+    for form in map(report._repr_mimebundle_().get, ("text/plain", "text/html")):
         assert "3.00 k MACs" in form
         assert "1 node are unknown" in form
