@@ -30,6 +30,7 @@ TASKS = {
     "lint": Task(".[lint]", ["ruff check", "ruff format --check", "mypy", "lint-imports"], "lint"),
 }
 BROWSERS = [os.environ.get("QPROF_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+SYSTEM_PACKAGES = {"chromium": BROWSERS, "openssh-server": ["sshd", "/usr/sbin/sshd"], "openssh-client": ["ssh"]}
 
 
 def run(*command: "str | Path") -> None:
@@ -46,13 +47,15 @@ def run(*command: "str | Path") -> None:
 
 
 def install_system_packages() -> None:
-    """The browser tests need Chromium: Debian's where we may install it, and otherwise Playwright's own."""
-    if any(map(shutil.which, BROWSERS)):
-        return
-    if Path("/etc/debian_version").exists() and os.geteuid() == 0:
+    """The browser tests need Chromium: Debian's where we may install it, and otherwise Playwright's own.
+
+    The tests of remote targets need OpenSSH, and are skipped without it.
+    """
+    missing = [package for package, programs in SYSTEM_PACKAGES.items() if not any(map(shutil.which, programs))]
+    if missing and Path("/etc/debian_version").exists() and os.geteuid() == 0:
         run("apt-get", "update")
-        run("apt-get", "install", "--yes", "chromium")
-    else:
+        run("apt-get", "install", "--yes", *missing)
+    elif "chromium" in missing:
         run(SCRIPTS / "playwright", "install", "chromium")
 
 

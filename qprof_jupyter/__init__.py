@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from qprof_jupyter.api.loading import load
     from qprof_jupyter.api.operators import profile_op
     from qprof_jupyter.api.profiling import Profiler, profile
+    from qprof_jupyter.api.sweeping import sweep, sweep_op
     from qprof_jupyter.capture.backends import backends
     from qprof_jupyter.capture.chipsets import chipsets
     from qprof_jupyter.capture.remote.adb import devices
     from qprof_jupyter.capture.remote.target import describe_target
     from qprof_jupyter.comparison import Comparison
     from qprof_jupyter.panel import ProfilerPanel
-    from qprof_jupyter.api.sweeping import sweep, sweep_op
     from qprof_jupyter.report import Report
     from qprof_jupyter.sweep_result import Sweep
 

@@ -59,6 +59,10 @@ def _parser() -> argparse.ArgumentParser:
     for add in (flags.add_measuring, flags.add_model, flags.add_second_side, flags.add_output):
         add(compare)
 
+    devices = commands.add_parser("devices", help="list adb devices, or describe one target")
+    devices.set_defaults(command=_devices)
+    devices.add_argument("target", nargs="?", help="ssh://user@host or adb://SERIAL")
+
     view = commands.add_parser("view", help="browse the profiles beneath a folder")
     view.set_defaults(command=_view)
     view.add_argument("folder", type=Path, nargs="?", default=Path())
@@ -108,6 +112,15 @@ def _percentage(text: str) -> float:
     if not re.fullmatch(r"\d+(\.\d+)? ?%", text):  # 0.05 might mean either 5 % or 0.05 %
         raise argparse.ArgumentTypeError(f"{text!r} is not a percentage such as 5%")
     return float(text[:-1]) / 100
+
+
+def _devices(arguments: argparse.Namespace) -> None:
+    if arguments.target is None:
+        devices = qp.devices()
+        _print(devices.to_string(index=False, na_rep="") if len(devices) else "adb sees no device.")
+        return
+    for name, value in qp.describe_target(arguments.target).items():
+        _print(f"{name:<14}{', '.join(value) if isinstance(value, list) else value or 'unknown'}")
 
 
 def _view(arguments: argparse.Namespace) -> None:

@@ -5,7 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-_PASSED_ON = ("soc", "compile_only", "artifacts", "timeout")
+from qprof_jupyter.core.errors import ProfileError
+
+_MEASURING = ("level", "runs", "warmup", "memory_hz")
+_PASSED_ON = ("target", "soc", "compile_only", "artifacts", "timeout")
 _NEED_A_MODEL = ("level", "runs", "shape", "backend", "threads", "option", "inputs", *_PASSED_ON)
 
 
@@ -16,6 +19,7 @@ def add_measuring(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--memory-hz", type=float, help="how often level optrace samples the process's memory")
     parser.add_argument("--runs", type=int, help="steady runs to measure; by default they fill a time budget")
     parser.add_argument("--warmup", type=int, help="leading runs to set apart; by default they are detected")
+    parser.add_argument("--target", metavar="URL", help="for a model: another machine, ssh://user@host or adb://SERIAL")
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -58,22 +62,25 @@ def compare_arguments(flags: argparse.Namespace) -> dict[str, Any]:
 
 def profile_arguments(flags: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `qp.profile` that the measuring and model flags stand for."""
-    given = {name: value for name in _PASSED_ON if (value := getattr(flags, name)) is not None}
-    return (
-        measuring_arguments(flags)
-        | given
-        | {
-            "shapes": dict(flags.shape) if flags.shape else None,
-            "backend": flags.backend,
-            "threads": flags.threads,
-            "options": dict(flags.option) if flags.option else None,
-        }
-    )
+    return _given(flags, (*_MEASURING, *_PASSED_ON)) | {
+        "shapes": dict(flags.shape) if flags.shape else None,
+        "backend": flags.backend,
+        "threads": flags.threads,
+        "options": dict(flags.option) if flags.option else None,
+    }
 
 
 def measuring_arguments(flags: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `qp.Profiler`, for the flags that were given."""
-    names = ("level", "runs", "warmup", "memory_hz")
+    if flags.target is not None:
+        raise ProfileError(
+            "--target cannot apply to a cell, whose code runs on this machine. "
+            "Send the model instead: %profile model.onnx --inputs feed --target URL."
+        )
+    return _given(flags, _MEASURING)
+
+
+def _given(flags: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(flags, name)) is not None}
 
 

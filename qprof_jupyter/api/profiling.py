@@ -13,7 +13,6 @@ import onnxruntime as ort
 from qprof_jupyter.api.progress import progress_bar
 from qprof_jupyter.capture.artifacts import artifacts_folder
 from qprof_jupyter.capture.assemble import scratch_folder
-from qprof_jupyter.capture.backends import find_backend
 from qprof_jupyter.capture.direct import (
     DEFAULT_TIMEOUT_S,
     Task,
@@ -26,6 +25,7 @@ from qprof_jupyter.capture.direct import (
 from qprof_jupyter.capture.inputs import Shapes
 from qprof_jupyter.capture.observer import Observer
 from qprof_jupyter.capture.ports import ports_of_session
+from qprof_jupyter.capture.remote.target import reach
 from qprof_jupyter.capture.replay import profile_observed
 from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
 from qprof_jupyter.capture.settings import Settings
@@ -85,6 +85,7 @@ def profile(
     warmup: int | None = None,
     threads: int | None = None,
     options: Mapping[str, Any] | None = None,
+    target: str | None = None,
     soc: str | None = None,
     compile_only: bool = False,
     artifacts: str | os.PathLike[str] | None = None,
@@ -99,16 +100,19 @@ def profile(
     by dimension name (`{"batch_size": 1}`) or by input (`{"x": (1, 3, 224, 224)}`).
     Unless `runs` and `warmup` are given, runs fill a time budget and warm-up is detected.
 
+    `target` is another machine to measure on: `ssh://user@host:22` or `adb://SERIAL`.
     `options` go to the backend. For `htp`, `soc` names the chipset and `compile_only` partitions with no run.
     `artifacts` is a folder to keep the raw files in. A backend that gets no further for `timeout` seconds is stopped.
     """
     placing = {"backend": backend, "threads": threads, "options": options, "soc": soc, "artifacts": artifacts}
     measuring: dict[str, Any] = {"level": level, "runs": runs, "warmup": warmup, "memory_hz": memory_hz}
     if isinstance(model, ort.InferenceSession):
+        if target is not None:
+            raise ProfileError("A session cannot leave this machine. To profile on a target, pass the model.")
         if any(placing.values()) or compile_only:
             raise ProfileError("A session has its own backend, threads and options. To change them, pass the model.")
         return _profile_session(model, inputs, shapes, Profiler(**measuring))
-    arguments = placing | measuring | {"compile_only": compile_only, "timeout": timeout}
+    arguments = placing | measuring | {"compile_only": compile_only, "timeout": timeout, "target": target}
     with progress_bar() as progress, scratch_folder() as folder:
         return Report(profile_model(plan(model, folder, progress, inputs=inputs, shapes=shapes, **arguments), progress))
 
@@ -129,8 +133,9 @@ def plan(model: Any, folder: Path, progress: Progress, **arguments: Any) -> Task
         given.compile_only,
         given.artifacts and artifacts_folder(given.artifacts),
         given.timeout,
+        None if given.target is None else reach(given.target, progress, given.timeout),
     )
-    find_backend(where.backend)
+    where.find_backend()
     inputs = given.inputs
     if is_torch_module(model):
         progress("Exporting to ONNX", 0)

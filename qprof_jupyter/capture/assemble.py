@@ -57,6 +57,7 @@ class Measured:
     settings: Settings
     run: Callable[[Request, Path], Result] = measure  # runs another request where this one ran
     shapes: Mapping[str, Type] = field(default_factory=dict)  # of the inputs, for a model that was only compiled
+    place: str | None = None  # tells one remote machine from another, and is never stored
 
 
 def assemble(outline: Profile, measured: Measured) -> Profile:
@@ -87,7 +88,10 @@ def assemble(outline: Profile, measured: Measured) -> Profile:
         return as_emulated(profile)
     if (profile.ops["device"].eq("CPU") & profile.ops["bytes"].notna()).any():
         threads = outline.models["threads"].iloc[0]
-        peaks = cpu_peaks(result.machine, None if pd.isna(threads) else int(threads), measured.run)
+        machine = result.machine
+        if measured.place:  # most Arm boards give the same name for their CPU, and must not share cached peaks
+            machine = machine | {"cpu": [machine["cpu"], machine["chipset"], measured.place]}
+        peaks = cpu_peaks(machine, None if pd.isna(threads) else int(threads), measured.run)
         profile = replace(profile, peaks=peaks.assign(model=name))
     return profile
 

@@ -34,7 +34,7 @@ def supervise(command: Sequence[str], progress: Progress, timeout_s: float, env:
         reader = threading.Thread(target=_forward, args=(process.stdout, lines), daemon=True)
         reader.start()
         try:
-            _follow(lines, progress, timeout_s)
+            follow(lines, progress, timeout_s)
             return process.wait()
         finally:
             process.kill()
@@ -44,16 +44,22 @@ def supervise(command: Sequence[str], progress: Progress, timeout_s: float, env:
 def read_answer(folder: Path, status: int) -> Result:
     """What the runtime raised in the worker is raised again here."""
     if (folder / protocol.RESULT).exists():
-        return msgspec.convert(json.loads((folder / protocol.RESULT).read_bytes()), Result)
+        try:
+            return msgspec.convert(json.loads((folder / protocol.RESULT).read_bytes()), Result)
+        except (ValueError, msgspec.ValidationError) as error:
+            raise ProfileError(f"The worker's result is damaged ({error}). Try again.") from error
     if (folder / protocol.FAILURE).exists():
         raise RuntimeError((folder / protocol.FAILURE).read_text(encoding="utf-8", errors="replace"))
+    raise crash(
+        folder, status, "The backend crashed", "Try other options or a smaller model, and check the free memory."
+    )
+
+
+def crash(folder: Path, status: int, what: str, remedy: str) -> ProfileError:
     log = folder / protocol.LOG
     last_words = log.read_text(encoding="utf-8", errors="replace").splitlines()[-LOG_LINES:] if log.exists() else []
     how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-    raise ProfileError(
-        f"The backend crashed: its process {how}. Try other options or a smaller model, and check the free memory."
-        + "".join(f"\n{line[:300]}" for line in last_words)
-    )
+    return ProfileError(f"{what}: its process {how}. {remedy}" + "".join(f"\n{line[:300]}" for line in last_words))
 
 
 def _forward(stream: IO[bytes], lines: "queue.Queue[str | None]") -> None:
@@ -62,7 +68,8 @@ def _forward(stream: IO[bytes], lines: "queue.Queue[str | None]") -> None:
     lines.put(None)
 
 
-def _follow(lines: "queue.Queue[str | None]", progress: Progress, timeout_s: float) -> None:
+def follow(lines: "queue.Queue[str | None]", progress: Progress, timeout_s: float, who: str = "The backend") -> None:
+    """Relay lines of `fraction stage` until None."""
     stage, fraction, moved_at = "Starting", 0.0, time.monotonic()
     while time.monotonic() - moved_at < timeout_s:
         try:
@@ -76,6 +83,6 @@ def _follow(lines: "queue.Queue[str | None]", progress: Progress, timeout_s: flo
             stage, fraction, moved_at = text, float(number), time.monotonic()
         progress(stage, fraction)
     raise ProfileError(
-        f"The backend got no further for {timeout_s:g} s ({stage.lower()}), and was stopped. "
+        f"{who} got no further for {timeout_s:g} s ({stage.lower()}), and was stopped. "
         "If the model needs longer, raise timeout."
     )

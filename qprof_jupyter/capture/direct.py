@@ -19,6 +19,7 @@ from qprof_jupyter.capture.child import measure_in_child
 from qprof_jupyter.capture.chipsets import find_chipset
 from qprof_jupyter.capture.inputs import Shapes, check_feeds, dimension_sizes, generate_feed, resolve_shapes
 from qprof_jupyter.capture.ports import Port, ports_of_graph, ports_of_session
+from qprof_jupyter.capture.remote.target import Target
 from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.values import shape_of
@@ -86,6 +87,13 @@ class Where:
     compile_only: bool = False
     artifacts: Path | None = None
     timeout_s: float = DEFAULT_TIMEOUT_S
+    target: Target | None = None  # None is this machine
+
+    def find_backend(self) -> Backend:
+        return self.target.find_backend(self.backend) if self.target else find_backend(self.backend)
+
+    def clock_mhz(self) -> float | None:
+        return self.target.survey.clock_mhz if self.target else cpu_clock_mhz()
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,7 @@ class Task:
 
 def outputs_of(task: Task, progress: Progress) -> dict[str, Any]:
     """The numeric outputs for the first feed, by name."""
-    backend = find_backend(task.where.backend)
+    backend = task.where.find_backend()
     request, _ = _request(task, backend)
     request = replace(request, jobs=[Job(task.feeds[:1])], trace=False, time=True, runs=1, warmup=0, keep_outputs=True)
     with scratch_folder() as folder, hooks.unobserved():
@@ -114,7 +122,7 @@ def outputs_of(task: Task, progress: Progress) -> dict[str, Any]:
 
 def profile_model(task: Task, progress: Progress) -> Profile:
     model, settings, where = task.model, task.settings, task.where
-    backend = find_backend(where.backend)
+    backend = where.find_backend()
     jobs, described = _jobs(task.feeds) if task.feeds else ({}, {DEFAULT_WORKLOAD: None})
     request, chipset = _request(task, backend)
     run = _runner(task, backend, progress)
@@ -128,20 +136,21 @@ def profile_model(task: Task, progress: Progress) -> Profile:
         if jobs:
             calls = [len(series.latency_us) for series in result.timed or result.traced]
             origin = "generated" if task.generated else "given"
-            models = models.assign(inputs=origin, calls=calls, scope="inference", clock_mhz=cpu_clock_mhz())
+            models = models.assign(inputs=origin, calls=calls, scope="inference", clock_mhz=where.clock_mhz())
         phases = pd.DataFrame([{"model": model.name, "phase": "create session", "time_us": result.creation_us}])
         metadata = describe(settings, result.machine, backend.provider) | _provider_metadata(request, chipset)
         fixed = {
             name: Type(None, shape) for name, shape in resolve_shapes(model.ports, task.shapes, partial=True).items()
         }
+        place = repr(where.target.address) if where.target else None
         progress("Reading the trace", 0)
         profile = assemble(
             Profile(models, phases=phases, metadata=metadata),
-            Measured(result, folder, model.data, jobs, settings, run, fixed),
+            Measured(result, folder, model.data, jobs, settings, run, fixed, place),
         )
         if where.artifacts:
             keep_artifacts(folder, where.artifacts)
-        return profile
+        return profile.with_notes(where.target.note) if where.target else profile
 
 
 def _jobs(feeds: list[Feed]) -> tuple[dict[str, Job], dict[str, str | None]]:
@@ -160,9 +169,11 @@ def _request(task: Task, backend: Backend) -> tuple[Request, Any]:
         if where.compile_only:
             raise ProfileError("compile_only is for the backend htp. For a model's structure and MACs, use qp.load.")
         return on_backend(request, backend, where.options), None
-    emulated, options = htp.is_emulated(), dict(where.options)
-    if emulated and "soc_model" not in options:
-        options.setdefault("soc", htp.EMULATED_SOC)
+    target, options = where.target, dict(where.options)
+    emulated = htp.is_emulated(target.survey.machine.architecture if target else None)
+    soc = (target and target.soc) or (htp.EMULATED_SOC if emulated else None)
+    if soc and "soc_model" not in options:
+        options.setdefault("soc", soc)
     request = htp.for_htp(on_backend(request, backend, options), settings.level, emulated)
     request = replace(request, dimensions=dimension_sizes(model.ports, task.shapes))  # the compiler needs fixed shapes
     return replace(request, time=False, probes=[]) if where.compile_only else request, options.get("soc")
@@ -171,6 +182,8 @@ def _request(task: Task, backend: Backend) -> tuple[Request, Any]:
 def _runner(task: Task, backend: Backend, progress: Progress) -> Callable[[Request, Path], Result]:
     def run(request: Request, folder: Path) -> Result:
         try:
+            if task.where.target:
+                return task.where.target.measure(request, folder, progress, task.where.timeout_s)
             if backend.provider == worker.CPU:
                 return worker.measure(request, folder, progress)
             return measure_in_child(request, folder, progress, task.where.timeout_s)

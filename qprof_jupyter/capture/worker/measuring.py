@@ -46,6 +46,8 @@ def measure(
         (provider, provider_options), *others = request.providers
         if provider == CPU:
             _save_optimized_graph(options, folder)
+        elif not hasattr(ort.InferenceSession, "get_provider_graph_assignment_info"):
+            raise RuntimeError(f"version {ort.__version__} cannot say which nodes {provider} takes. Upgrade it.")
         else:  # the runtime cannot save what a provider has compiled
             options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
         providers = [(provider, provider_options | request.tracing_options), *others]

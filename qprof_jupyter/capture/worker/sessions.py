@@ -41,7 +41,7 @@ def _create(request: Request, options: Any) -> tuple[Any, float]:
             library = place if Path(place).is_file() else import_module(place).get_library_path()
             ort.register_execution_provider_library(name, library)
     providers: list[tuple[str, dict[str, str]]] | None = request.providers
-    devices = sorted(ort.get_ep_devices(), key=lambda device: device.device.type != ort.OrtHardwareDeviceType.NPU)
+    devices = sorted(_devices(), key=lambda device: device.device.type != ort.OrtHardwareDeviceType.NPU)
     if registered_plugins().keys() & {
         name for name, _ in request.providers
     }:  # asked for by name, a plugin silently becomes the CPU
@@ -59,8 +59,13 @@ def _create(request: Request, options: Any) -> tuple[Any, float]:
 
 def registered_plugins() -> dict[str, str]:
     """The library of each plugin provider in this process."""
-    plugins = [device for device in ort.get_ep_devices() if "library_path" in device.ep_metadata]
+    plugins = [device for device in _devices() if "library_path" in device.ep_metadata]
     return {device.ep_name: device.ep_metadata["library_path"] for device in plugins}
+
+
+def _devices() -> list[Any]:
+    """A board's runtime may be older than plugins."""
+    return list(ort.get_ep_devices()) if hasattr(ort, "get_ep_devices") else []
 
 
 def describe_interface(session: Any) -> str:

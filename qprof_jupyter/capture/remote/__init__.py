@@ -1,0 +1,1 @@
+"""Run the worker on another machine, over ssh or adb."""
