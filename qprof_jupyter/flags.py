@@ -51,12 +51,13 @@ def add_recorded(parser: argparse.ArgumentParser) -> None:
 def add_second_side(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--vs-backend", metavar="BACKEND", help="the second side's, where it differs")
     parser.add_argument("--vs-threads", type=int, metavar="THREADS", help="the second side's, where it differs")
+    parser.add_argument("--vs-target", metavar="URL", help="the second side's, where it differs")
 
 
 def compare_arguments(flags: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `qp.compare`."""
     arguments = profile_arguments(flags)
-    seconds = {"backend": flags.vs_backend, "threads": flags.vs_threads}
+    seconds = {"backend": flags.vs_backend, "threads": flags.vs_threads, "target": flags.vs_target}
     return arguments | {name: (arguments[name], second) for name, second in seconds.items() if second is not None}
 
 
