@@ -4,11 +4,15 @@ This package imports nothing but numpy, onnxruntime and the standard library, an
 that a copy of it also runs where the rest of qprof is not installed. It uses psutil only if that is there.
 """
 
+from . import measuring
+from .failures import failing_cleanly
 from .machine import describe_machine
-from .measuring import OPTIMIZED_MODEL, measure
+from .measuring import OPTIMIZED_MODEL
 from .protocol import CPU, Digest, Feed, Job, Progress, Request, Result, Series
 from .sessions import describe_interface
 from .timing import digest
+
+measure = failing_cleanly()(measuring.measure)
 
 __all__ = [
     "CPU",
