@@ -82,16 +82,15 @@ def assemble(outline: Profile, measured: Measured) -> Profile:
     profile = _with_model(profile, measured) if measured.settings.with_graph else profile
     if not measured.jobs or measured.settings.level == "basic":  # traced only for its phases and its partitions
         profile = replace(profile, ops=pd.DataFrame(), events=pd.DataFrame())
+    if on_htp and profile.ops["device"].eq("NPU").any() and profile.ops["parent"].isna().all():
+        profile = profile.with_notes("The provider recorded no cycles per op, so each NPU partition is one op.")
     if on_htp and measured.settings.level == "optrace" and measured.jobs:
         profile = _with_op_trace(profile, measured.folder)
     if emulated:
         return as_emulated(profile)
     if (profile.ops["device"].eq("CPU") & profile.ops["bytes"].notna()).any():
         threads = outline.models["threads"].iloc[0]
-        machine = result.machine
-        if measured.place:  # most Arm boards give the same name for their CPU, and must not share cached peaks
-            machine = machine | {"cpu": [machine["cpu"], machine["chipset"], measured.place]}
-        peaks = cpu_peaks(machine, None if pd.isna(threads) else int(threads), measured.run)
+        peaks = cpu_peaks(result.machine, None if pd.isna(threads) else int(threads), measured.run, measured.place)
         profile = replace(profile, peaks=peaks.assign(model=name))
     return profile
 

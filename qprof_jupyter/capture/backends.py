@@ -54,13 +54,17 @@ def backends() -> pd.DataFrame:
 
 
 def find_backend(name: str | None, must_be_here: bool = True) -> Backend:
-    wanted, offered = _short(str(name or "cpu")), _offered()
+    return choose_backend(name, _offered(), "This machine", must_be_here)
+
+
+def choose_backend(name: str | None, offered: list[Backend], machine: str, must_be_offered: bool = True) -> Backend:
+    wanted = _short(str(name or "cpu"))
     known = [backend for backend in (*offered, *BACKENDS) if wanted in (backend.name, _short(backend.provider))]
-    if known and (known[0] in offered or not must_be_here):
+    if known and (known[0] in offered or not must_be_offered):
         return known[0]
     remedy = f"Get it with {known[0].install}." if known else "Register its plugin, or install a build that has it."
-    here = ", ".join(backend.name for backend in offered)
-    raise ProfileError(f"The backend {name!r} is not available. This machine has: {here}. {remedy}")
+    names = ", ".join(backend.name for backend in offered)
+    raise ProfileError(f"The backend {name!r} is not available. {machine} has: {names}. {remedy}")
 
 
 def on_backend(request: Request, backend: Backend, options: Mapping[str, Any]) -> Request:
@@ -76,11 +80,16 @@ def on_backend(request: Request, backend: Backend, options: Mapping[str, Any]) -
     return replace(request, providers=chain, plugins=plugins, tracing_options=dict(backend.tracing_options))
 
 
-def _offered() -> list[Backend]:
-    present = [provider for provider in ort.get_available_providers() if provider != NOT_A_DEVICE]
-    listed = [b for b in BACKENDS if b.provider in present or (b.plugin and find_spec(b.plugin))]
+def backends_among(providers: list[str], plugins: list[str]) -> list[Backend]:
+    present = [provider for provider in providers if provider != NOT_A_DEVICE]
+    listed = [backend for backend in BACKENDS if backend.provider in present or backend.plugin in plugins]
     others = [provider for provider in present if provider not in {backend.provider for backend in BACKENDS}]
     return listed + [Backend(_short(provider), provider) for provider in others]
+
+
+def _offered() -> list[Backend]:
+    plugins = [backend.plugin for backend in BACKENDS if backend.plugin and find_spec(backend.plugin)]
+    return backends_among(ort.get_available_providers(), plugins)
 
 
 def _short(name: str) -> str:

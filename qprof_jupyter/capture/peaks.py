@@ -64,9 +64,9 @@ _TRIALS = (
 )
 
 
-def cpu_peaks(machine: dict[str, Any], threads: int | None, run: Run) -> pd.DataFrame:
+def cpu_peaks(machine: dict[str, Any], threads: int | None, run: Run, place: str | None = None) -> pd.DataFrame:
     """The `peaks` table without `model`. `run` executes a worker request on `machine`, unless they are cached."""
-    path = _cache_path(machine, threads)
+    path = _cache_path(machine, threads, place)
     peaks = _read_cache(path)
     if not peaks:
         peaks = _measure(threads, run)
@@ -77,8 +77,14 @@ def cpu_peaks(machine: dict[str, Any], threads: int | None, run: Run) -> pd.Data
     return pd.DataFrame(msgspec.to_builtins(peaks)).assign(device="CPU", basis="measured")
 
 
-def _cache_path(machine: dict[str, Any], threads: int | None) -> Path:
-    key = [CACHE_VERSION, threads, *(machine.get(name) for name in ("cpu", "architecture", "cores", "onnxruntime"))]
+def _cache_path(machine: dict[str, Any], threads: int | None, place: str | None) -> Path:
+    """Most Arm boards give the same name for their CPU, so each `place` has peaks of its own."""
+    key = [
+        CACHE_VERSION,
+        threads,
+        place,
+        *(machine.get(name) for name in ("cpu", "chipset", "architecture", "cores", "onnxruntime")),
+    ]
     folder = os.environ.get("QPROF_CACHE_DIR") or platformdirs.user_cache_dir("qprof-jupyter", appauthor=False)
     return Path(folder) / f"peaks-{hashlib.sha256(msgspec.json.encode(key)).hexdigest()[:16]}.json"
 

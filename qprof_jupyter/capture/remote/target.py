@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from qprof_jupyter.capture.backends import BACKENDS, NOT_A_DEVICE, Backend
+from qprof_jupyter.capture.backends import BACKENDS, Backend, backends_among, choose_backend
 from qprof_jupyter.capture.child import crash, read_answer
 from qprof_jupyter.capture.chipsets import CHIPSETS
 from qprof_jupyter.capture.remote.address import Address, parse_address
@@ -59,10 +59,7 @@ class Target:
 
     @property
     def backends(self) -> list[Backend]:
-        present = [provider for provider in self.survey.providers if provider != NOT_A_DEVICE]
-        listed = [b for b in BACKENDS if b.provider in present or b.plugin in self.survey.plugins]
-        others = [provider for provider in present if provider not in {backend.provider for backend in BACKENDS}]
-        return listed + [Backend(provider.lower().removesuffix("executionprovider"), provider) for provider in others]
+        return backends_among(self.survey.providers, self.survey.plugins)
 
     @property
     def note(self) -> str:
@@ -74,13 +71,7 @@ class Target:
         )
 
     def find_backend(self, name: str | None) -> Backend:
-        offered = self.backends
-        known = [backend for backend in (*offered, *BACKENDS) if _is_called(backend, str(name or "cpu"))]
-        if known and known[0] in offered:
-            return known[0]
-        remedy = f"Get it there with {known[0].install}." if known else "Install a build there that has it."
-        there = ", ".join(backend.name for backend in offered)
-        raise ProfileError(f"The backend {name!r} is not available. The target has: {there}. {remedy}")
+        return choose_backend(name, self.backends, "The target")
 
     def measure(self, request: Request, folder: Path, progress: Progress, timeout_s: float) -> Result:
         model = model_bundle(request.model if isinstance(request.model, bytes) else Path(request.model))
@@ -130,11 +121,3 @@ def checked(result: Result, request: Request) -> Result:
     if not all(map(is_plain_name, names)) or not result.providers or counts != {len(request.jobs)}:
         raise ProfileError("The target's result is not an answer to what was asked. Check that machine.")
     return result
-
-
-def _is_called(backend: Backend, name: str) -> bool:
-    return name.lower() in (
-        backend.name,
-        backend.provider.lower(),
-        backend.provider.lower().removesuffix("executionprovider"),
-    )
