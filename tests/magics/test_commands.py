@@ -128,7 +128,7 @@ def test_a_flag_that_cannot_apply_to_a_recording_is_refused(kernel, trace, flag)
         ("", "model"),
         ("absent.onnx", "absent.onnx"),
         ("absent", "absent"),
-        ("feed", "Cannot profile a dict"),
+        ("feed", "A dict is not an ONNX model"),
         ("path --shape batch=some", "is not a size"),
         ("path --inputs absent", "absent"),
         ("path --inputs feed --shape batch=1", "Drop one"),
