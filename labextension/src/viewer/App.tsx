@@ -33,7 +33,7 @@ function tabsOf({ report, workload: { value: workload } }: Store): Tab[] {
   const { model, ops, timelines } = workload;
   const tabs: (Tab | false)[] = [
     ...report.pages.map(({ name, blocks }) => page(name, blocks)),
-    workload.tiles.length > 0 && { name: "Summary", view: () => <Summary /> },
+    workload.tiles.length + workload.summary.length > 0 && { name: "Summary", view: () => <Summary /> },
     ops.length > 0 && { name: "Operators", view: () => <Operators /> },
     model.nodes.length + model.graph.length > 0 && { name: "Graph", view: () => <Graph />, hasTable: ops.length > 0 },
     timelines.length > 0 && { name: "Timeline", view: () => <Timeline />, hasTable: ops.length > 0 },
