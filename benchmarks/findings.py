@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime as ort
-from harness import print_table
 from onnx import numpy_helper, parser
 from onnxruntime import quantization
 
 import qprof_jupyter as qp
+from benchmarks.harness import print_table
 
 RNG = np.random.default_rng(0)
 RUNS = 30

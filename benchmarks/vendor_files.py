@@ -8,6 +8,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 
@@ -16,6 +17,7 @@ from benchmarks.harness import print_table, seconds
 from benchmarks.trace_reading import peak_bytes
 
 KERNELS = 500
+TRIALS = 5
 PIPES = {"aic": ("mac", "scalar", "mte1", "mte2", "fixpipe"), "aiv": ("vec", "scalar", "mte2", "mte3")}
 LEADING = (
     "Device_id,Model Name,Model ID,Task ID,Stream ID,Infer ID,Op Name,OP Type,OP State,Task Type,Task Start Time(us),"
@@ -71,8 +73,8 @@ def op_summary_row(rows):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "op_summary.csv")
         write_op_summary(path, rows)
-        ours, our_mb = in_fresh_process(load_ops, path)
-        peer, peer_mb = in_fresh_process(pd.read_csv, path)
+        trials = [[in_fresh_process(read, path) for read in (load_ops, pd.read_csv)] for _ in range(TRIALS)]
+    (ours, our_mb), (peer, peer_mb) = np.median(trials, axis=0)
     return {
         "op_summary rows": f"{rows:,}",
         "qp.load().ops, s": f"{ours:.2f}",

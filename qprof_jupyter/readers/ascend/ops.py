@@ -60,8 +60,9 @@ def number_rows(tasks: pd.DataFrame, columns: list[str]) -> NDArray[Any]:
     numbers = np.zeros(len(tasks), np.int64)
     for column in columns:
         labels = tasks[column].cat
-        if len(labels.categories):
-            numbers = pd.factorize(numbers * (len(labels.categories) + 1) + labels.codes.to_numpy())[0]
+        codes = labels.codes.to_numpy()
+        if (codes != codes[:1]).any():  # most columns hold one value, or none
+            numbers = pd.factorize(numbers * (len(labels.categories) + 1) + codes)[0]
     return numbers
 
 

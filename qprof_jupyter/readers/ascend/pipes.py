@@ -105,12 +105,13 @@ def _pipe_ratios(tasks: pd.DataFrame, ran: dict[str, NDArray[np.bool_]]) -> dict
     times = {core: np.where(ran[core], _core_time(tasks, core), np.nan) for core in CORES}
     longest = np.fmax(*times.values())
     longest[longest == 0] = np.nan
+    scale = {core: times[core] / longest for core in CORES}
     ratios: dict[str, Floats] = {}
     for pipe in PIPES:
         for core in CORES:
             if (name := f"{core}_{pipe}_ratio") in tasks:
-                ratio = tasks[name].to_numpy() * (times[core] / longest)
-                ratios[pipe] = np.fmax(ratios.get(pipe, ratio), ratio)
+                ratio = tasks[name].to_numpy() * scale[core]
+                ratios[pipe] = np.fmax(ratios[pipe], ratio, out=ratio) if pipe in ratios else ratio
     return ratios
 
 

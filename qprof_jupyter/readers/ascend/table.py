@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from csv import Error as CsvError
 from csv import reader as csv_reader
 from csv import writer as csv_writer
@@ -41,7 +42,7 @@ def read_table(
     """
     assert file.header
     instants = instants or {}
-    titles = {name: _title(file, options) for name, options in {**labels, **figures, **instants}.items()}
+    titles = {name: _title(file, options) for name, options in {**instants, **labels, **figures}.items()}
     # Only where commas separate the cells is the decimal mark certain.
     figure_type = pa.float64() if file.header.delimiter == "," else pa.string()
     types = dict.fromkeys(labels, _LABEL) | dict.fromkeys(figures, figure_type) | dict.fromkeys(instants, pa.string())
@@ -50,16 +51,17 @@ def read_table(
         index = pd.RangeIndex(table.num_rows)
         parsed = dict(zip(table.column_names, table.columns, strict=True))
         del table  # each column's memory is then reused as soon as it has been converted
-        columns: dict[str, Any] = {}
-        for name, title in titles.items():
+
+        def convert(name: str, title: str | None) -> Any:
             if title is None:
-                columns[name] = constant(None, len(index)) if name in labels else pd.Series(index=index, dtype=float)
-            elif name in labels:
-                columns[name] = _labels(parsed.pop(title))
-            else:
-                columns[name] = (
-                    _figures(parsed.pop(title)) if name in figures else _nanoseconds(parsed.pop(title), title)
-                )
+                return constant(None, len(index)) if name in labels else pd.Series(index=index, dtype=float)
+            column = parsed.pop(title)
+            if name in labels:
+                return _labels(column)
+            return _figures(column) if name in figures else _nanoseconds(column, title)
+
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow and numpy release the interpreter's lock
+            columns = dict(zip(titles, pool.map(convert, titles, titles.values()), strict=True))
     except (pa.ArrowException, CsvError, UnicodeError) as error:
         cause = re.sub(r"Row #\d+: ", "", str(error))[:160]  # Arrow counts rows from the start of a block
         raise ProfileError(
