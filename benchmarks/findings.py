@@ -153,11 +153,11 @@ def unstable_latency(fixed):
         while not done.is_set():
             rival.run(None, feed)
 
-    rivals = [threading.Thread(target=compete) for _ in range(0 if fixed else os.cpu_count())]
+    rivals = [threading.Thread(target=compete) for _ in range(0 if fixed else 2 * os.cpu_count())]
     for rival in rivals:
         rival.start()
     try:
-        return profile(products(), level="basic", runs=400)
+        return profile(products(8), level="basic", runs=400)
     finally:
         done.set()
         for rival in rivals:

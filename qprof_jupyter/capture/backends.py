@@ -62,9 +62,9 @@ def choose_backend(name: str | None, offered: list[Backend], machine: str, must_
     known = [backend for backend in (*offered, *BACKENDS) if wanted in (backend.name, _short(backend.provider))]
     if known and (known[0] in offered or not must_be_offered):
         return known[0]
-    remedy = f"Get it with {known[0].install}." if known else "Register its plugin, or install a build that has it."
+    how = f"with {known[0].install}" if known else "by registering its plugin, or with a build that has it"
     names = ", ".join(backend.name for backend in offered)
-    raise ProfileError(f"The backend {name!r} is not available. {machine} has: {names}. {remedy}")
+    raise ProfileError(f"The backend {name!r} is not available. {machine} has: {names}. Get it there {how}.")
 
 
 def on_backend(request: Request, backend: Backend, options: Mapping[str, Any]) -> Request:
