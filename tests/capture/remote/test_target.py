@@ -50,11 +50,10 @@ def assert_nothing_is_left(board, cache):
 
 
 def drop_the_connection(board):
-    for process in psutil.Process(board.server_pid).children():
-        for part in (*process.children(), process):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                if part.name().startswith("sshd"):
-                    part.kill()
+    for process in psutil.Process(board.server_pid).children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process.name().startswith("sshd"):
+                process.kill()
 
 
 def test_a_remote_profile_has_the_local_ops_and_names_no_machine(board, model):
