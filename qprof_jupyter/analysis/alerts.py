@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from qprof_jupyter.analysis.keys import keys_of, label, rows_of
-from qprof_jupyter.core.devices import device_of
+from qprof_jupyter.core.devices import NOT_A_DEVICE, device_of
 from qprof_jupyter.core.emulated import EMULATED
 from qprof_jupyter.core.units import duration
 from qprof_jupyter.core.workloads import shapes_vary
 
 CPU = "CPUExecutionProvider"
-NOT_ASKED_FOR = (CPU, "AzureExecutionProvider")
+NOT_ASKED_FOR = (CPU, NOT_A_DEVICE)
 DISTURBED_RATIO = 2
 DISTURBED_US = 1000  # about the least that a thread loses when the system sets it aside
 

@@ -8,6 +8,7 @@ import pandas as pd
 from qprof_jupyter.analysis.clock import positive_number
 from qprof_jupyter.analysis.keys import KEYS
 from qprof_jupyter.analysis.statistics import Floats
+from qprof_jupyter.core.emulated import emulated_ops
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 
@@ -74,7 +75,7 @@ def _choose_device(profile: Profile, device: str | None) -> str:
 
 def _is_real_time(ops: pd.DataFrame, models: pd.DataFrame) -> "pd.Series[bool]":
     """Not an emulator's time, a GPU's launch time, or a total over an unknown number of inferences."""
-    emulated = (ops["time_basis"] == "emulated") | (ops["cycles_basis"] == "emulated")
+    emulated = emulated_ops(ops)
     launched = (ops["device"] == "GPU") & ~ops["nested"]
     scope = ops[KEYS].merge(models[[*KEYS, "scope"]], how="left", on=KEYS)["scope"]
     return ~emulated & ~launched & (scope != "capture")

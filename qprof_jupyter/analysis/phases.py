@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from qprof_jupyter.analysis.keys import KEYS
+from qprof_jupyter.analysis.keys import KEYS, Key
 
 
 def phase_summary(phases: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
@@ -14,3 +14,8 @@ def phase_summary(phases: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
     totals = steady.groupby([*names, "run"], dropna=False, sort=False)["time_us"].sum().reset_index()
     summary = totals.groupby(names, dropna=False, sort=False)["time_us"].median().reset_index()
     return summary.assign(path=(summary["parent"] + " / ").fillna("") + summary["phase"])
+
+
+def phases_of(phases: pd.DataFrame, key: Key) -> pd.DataFrame:
+    """A workload's own phases, and the set-up of its model, which belongs to no workload."""
+    return phases[(phases["model"] == key.model) & (phases["workload"].fillna(key.workload) == key.workload)]

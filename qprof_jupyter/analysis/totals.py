@@ -4,6 +4,7 @@ import pandas as pd
 
 from qprof_jupyter.analysis.efficiency import GIGA_PER_S
 from qprof_jupyter.analysis.keys import KEYS
+from qprof_jupyter.core.emulated import emulated_ops
 
 LEAST_RATED = 0.9  # of the op time; the efficiency of a smaller part is not the model's
 
@@ -41,5 +42,5 @@ def _times(ops: pd.DataFrame) -> pd.DataFrame:
         costed=time.where(ops["macs"].notna() | covers),
         rated=time.where(ops["ideal_us"].notna()),
         wasted=ops["wasted_us"].mask(ops["nested"]),
-        emulated=(ops["time_basis"] == "emulated") | (ops["cycles_basis"] == "emulated"),
+        emulated=emulated_ops(ops),
     )

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from qprof_jupyter.analysis.comparison.outputs import output_differences
@@ -14,13 +13,13 @@ from qprof_jupyter.capture.direct import Task, feeds_for, outputs_of, profile_mo
 from qprof_jupyter.capture.worker import Progress
 from qprof_jupyter.comparison import Comparison
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.files import has_model_suffix
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.report import Report
 
 PAIRS = 8
 SESSION_BUDGET_S = 0.1  # more sessions tell more than longer ones
 PER_SIDE = ("backend", "threads", "options", "soc", "target")
-MODEL_SUFFIXES = (".onnx", ".ort")
 
 
 def compare(a: Any, b: Any, **profile_arguments: Any) -> Comparison:
@@ -48,7 +47,7 @@ def compare(a: Any, b: Any, **profile_arguments: Any) -> Comparison:
 
 
 def _is_recording(side: Any) -> bool:
-    return isinstance(side, str | os.PathLike) and Path(side).suffix.lower() not in MODEL_SUFFIXES
+    return isinstance(side, str | os.PathLike) and not has_model_suffix(side)
 
 
 def _for_side(arguments: dict[str, Any], index: int) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import pandas as pd
 from qprof_jupyter.capture import htp
 from qprof_jupyter.capture.worker import CPU, Request
 from qprof_jupyter.capture.worker.sessions import registered_plugins
-from qprof_jupyter.core.devices import device_of
+from qprof_jupyter.core.devices import NOT_A_DEVICE, device_of
 from qprof_jupyter.core.errors import ProfileError
 
 
@@ -41,7 +41,6 @@ BACKENDS = (
     ),
     Backend("cann", "CANNExecutionProvider", "pip install onnxruntime-cann"),
 )
-NOT_A_DEVICE = "AzureExecutionProvider"  # it calls a web service
 
 
 def backends() -> pd.DataFrame:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from qprof_jupyter.capture import htp, runtime
-from qprof_jupyter.capture.backends import NOT_A_DEVICE
 from qprof_jupyter.capture.worker import describe_interface
+from qprof_jupyter.core.devices import NOT_A_DEVICE
 
 _OPTIONS = (
     "intra_op_num_threads inter_op_num_threads execution_mode execution_order graph_optimization_level "

@@ -1,5 +1,7 @@
 """Which kind of device an ONNX Runtime execution provider runs on."""
 
+NOT_A_DEVICE = "AzureExecutionProvider"  # it calls a web service
+
 # Providers that can target several kinds (OpenVINO, CoreML, NNAPI) are left out: their name is all that is known.
 _PROVIDERS = {
     "CPU": ("cpu", "acl", "armnn", "dnnl", "mkldnn", "xnnpack"),

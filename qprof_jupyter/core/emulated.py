@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from qprof_jupyter.core.profile import Profile
 
 EMULATED = "emulated"
@@ -23,3 +25,8 @@ def as_emulated(profile: Profile) -> Profile:
         phases=phases.assign(basis=phases["run"].notna().map({True: EMULATED, False: "measured"})),
         **{name: getattr(profile, name).assign(basis=EMULATED) for name in ("timings", "runs", "events", "resources")},
     )
+
+
+def emulated_ops(ops: pd.DataFrame) -> "pd.Series[bool]":
+    """Which ops have a time or cycles that no device produced."""
+    return (ops["time_basis"] == EMULATED) | (ops["cycles_basis"] == EMULATED)

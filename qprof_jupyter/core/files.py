@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from qprof_jupyter.core.errors import ProfileError
 
+MODEL_SUFFIXES = (".onnx", ".ort")
+
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
@@ -39,3 +41,7 @@ def write_file(path: str | os.PathLike[str], content: bytes) -> Path:
     with atomic_write(path) as file:
         file.write(content)
     return path
+
+
+def has_model_suffix(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in MODEL_SUFFIXES

@@ -13,6 +13,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 import qprof_jupyter as qp
 from qprof_jupyter import flags
+from qprof_jupyter.core.files import MODEL_SUFFIXES, has_model_suffix
 from qprof_jupyter.magics.cell import Cell
 from qprof_jupyter.magics.shared import Parser, show, show_report, usage_errors, variable
 from qprof_jupyter.magics.tracebacks import users_traceback, without_traceback
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from qprof_jupyter.report import Report
 
 NAMES = ("profile", "qprof")
-MODEL_SUFFIXES = (".onnx", ".ort")
 
 
 _CELL = Parser("%%profile", "Profile every ONNX Runtime call that the cell makes.")
@@ -66,7 +66,7 @@ class ProfileMagics:
 
     def _profile_model(self, arguments: argparse.Namespace) -> None:
         model = self.shell.user_ns.get(arguments.model, arguments.model)
-        is_recording = isinstance(model, str | Path) and Path(model).suffix.lower() not in MODEL_SUFFIXES
+        is_recording = isinstance(model, str | Path) and not has_model_suffix(model)
         with usage_errors():
             if arguments.vs or arguments.vs_backend or arguments.vs_threads or arguments.vs_target:
                 other = self.shell.user_ns.get(arguments.vs, arguments.vs) if arguments.vs else model

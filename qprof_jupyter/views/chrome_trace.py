@@ -12,6 +12,7 @@ import pandas as pd
 
 from qprof_jupyter.analysis.keys import KEYS, Key, label
 from qprof_jupyter.analysis.results import Results
+from qprof_jupyter.core.emulated import emulated_ops
 from qprof_jupyter.core.errors import ProfileError
 
 _TRACK = ["workload", "device", "thread"]
@@ -69,7 +70,7 @@ def _event_spans(results: Results) -> pd.DataFrame:
     events, ops = results.events, results.profile.ops
     time = events["span_us"].fillna(events["duration_us"])
     labels = events[[*KEYS, "op", "op_type", "device", "thread"]].astype("str").fillna("")
-    emulated = ops.loc[(ops["time_basis"] == "emulated") | (ops["cycles_basis"] == "emulated"), [*KEYS, "op"]]
+    emulated = ops.loc[emulated_ops(ops), [*KEYS, "op"]]
     return labels.rename(columns={"op": "name", "op_type": "category"}).assign(
         run=events["run"],
         start=events["start_us"].where(time.notna(), events["start_cycles"]),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from qprof_jupyter.analysis.keys import keys_of, label, rows_of
+from qprof_jupyter.analysis.phases import phases_of
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.core.arguments import whole_number
 from qprof_jupyter.core.errors import ProfileError
@@ -36,15 +37,13 @@ def choose_subject(
     models = _named(_named(results.models, "model", model), "workload", workload)
     time_taken = models["latency_us"].fillna(models["ops_us"]) * models["calls"].fillna(models["steady"]).fillna(1)
     key = keys_of(models)[int(time_taken.fillna(0).argmax())]
-    phases = results.phase_summary
-    own_phases = (phases["model"] == key.model) & (phases["workload"].fillna(key.workload) == key.workload)
     level = _choose_level(levels_of(results, key), nested, basis)
     counters = rows_of(results.counters, key).dropna(subset=["time_us", "value"])
     return Subject(
         title=label(key, results.models) + " (emulated)" * bool(rows_of(models, key)["basis"].eq("emulated").any()),
         level=level,
         latencies=rows_of(results.latencies, key),
-        phases=phases[own_phases],
+        phases=phases_of(results.phase_summary, key),
         modules=level.modules if level else rows_of(results.modules, key),
         peaks=results.peaks[results.peaks["model"] == key.model],
         memory=rows_of(results.memory, key),

@@ -10,7 +10,7 @@ import pandas as pd
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
-from qprof_jupyter.readers.json_file import read_json
+from qprof_jupyter.readers.json_file import read_trace_events
 from qprof_jupyter.readers.qualcomm.htp_ops import Amount, is_inserted
 from qprof_jupyter.readers.source import Source
 
@@ -35,14 +35,8 @@ class _Event(msgspec.Struct):
     args: _Arguments = _Arguments()
 
 
-class _File(msgspec.Struct, rename="camel"):
-    trace_events: list[_Event]
-
-
 def read_linting_trace(source: Source) -> Profile:
-    kind: Any = _File | list[_Event]
-    file = read_json(source, kind)
-    slices = [event for event in (file if isinstance(file, list) else file.trace_events) if event.ph == "X"]
+    slices = [event for event in read_trace_events(source, _Event) if event.ph == "X"]
     foreground = sorted((event for event in slices if event.tid == "Foreground"), key=lambda event: event.ts)
     overlaps = {event.ts: event.dur for event in slices if event.tid == "Background"}
     names = {event.name: _DECORATION.sub("", event.name, count=1) for event in foreground}

@@ -1,13 +1,12 @@
 """The op trace: a Chrome trace of HTP ops, whose `ts` and `dur` are cycles."""
 
 import re
-from typing import Any
 
 import msgspec
 import pandas as pd
 
 from qprof_jupyter.core.errors import ProfileError
-from qprof_jupyter.readers.json_file import read_json
+from qprof_jupyter.readers.json_file import read_trace_events
 from qprof_jupyter.readers.qualcomm import htp_ops
 from qprof_jupyter.readers.qualcomm.htp_ops import Amount, Count, HexId, HtpOp, Inference
 from qprof_jupyter.readers.source import Source
@@ -38,14 +37,8 @@ class _Event(msgspec.Struct, gc=False):
     args: _Arguments = _Arguments()
 
 
-class _File(msgspec.Struct, rename="camel"):
-    trace_events: list[_Event]
-
-
 def read_op_trace(source: Source) -> Inference:
-    kind: Any = _File | list[_Event]
-    file = read_json(source, kind)
-    events: list[_Event] = file if isinstance(file, list) else file.trace_events
+    events = read_trace_events(source, _Event)
     cores = {e.pid: int(m[1]) for e in events if e.name == "process_name" and (m := _OVERVIEW.fullmatch(e.args.name))}
     units = {(e.pid, e.tid): e.args.name.removeprefix("Type: ") for e in events if e.name == "thread_name"}
     slices = _executed(events, cores, units)

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from typing import Any
 
 import msgspec
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
-from qprof_jupyter.readers.json_file import read_json
+from qprof_jupyter.readers.json_file import read_trace_events
 from qprof_jupyter.readers.qualcomm.htp_ops import Amount
 from qprof_jupyter.readers.source import Source
 
@@ -42,10 +41,6 @@ class _Event(msgspec.Struct):
     args: _Arguments = _Arguments()
 
 
-class _File(msgspec.Struct, rename="camel"):
-    trace_events: list[_Event]
-
-
 def read_runtrace(source: Source) -> Profile:
     """A model for each graph. Runs keep `start_cycles` and `end_cycles`, which place an op trace among them."""
     slices = _slices(source)
@@ -60,9 +55,8 @@ def read_runtrace(source: Source) -> Profile:
 def _slices(source: Source) -> pd.DataFrame:
     with source.open() as stream:
         content = _LAST_COMMA.sub(rb"\1", stream.read())
-    kind: Any = _File | list[_Event]
-    file = read_json(source, kind, content)
-    events = [event for event in (file if isinstance(file, list) else file.trace_events) if event.ph == "X"]
+    recorded = read_trace_events(source, _Event, content)
+    events = [event for event in recorded if event.ph == "X"]
     names = list(_Arguments.__struct_fields__)
     given = pd.DataFrame([msgspec.structs.astuple(event.args) for event in events], columns=names)
     numbers = given.drop(columns="graph_name").astype(float)

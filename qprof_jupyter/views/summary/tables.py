@@ -8,6 +8,7 @@ import pandas as pd
 
 from qprof_jupyter.analysis.keys import Key
 from qprof_jupyter.analysis.modules import INSERTED, NOT_MODULES
+from qprof_jupyter.analysis.phases import phases_of
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.analysis.shares import COSTS
 from qprof_jupyter.core import units
@@ -130,9 +131,7 @@ def phase_table(results: Results, key: Key | None = None) -> Table | None:
     if results.phases.empty:
         return None
     several = key is None and len(results.models) > 1
-    phases = results.phase_summary
-    if key:
-        phases = phases[(phases["model"] == key.model) & (phases["workload"].fillna(key.workload) == key.workload)]
+    phases = phases_of(results.phase_summary, key) if key else results.phase_summary
     longest = phases["time_us"].nlargest(TOP_PHASES).index
     rows = []
     for phase in phases[phases.index.isin(longest)].to_dict("records"):
