@@ -17,7 +17,7 @@ from benchmarks.harness import print_table, seconds
 from benchmarks.trace_reading import peak_bytes
 
 KERNELS = 500
-TRIALS = 5
+TRIALS = 9
 PIPES = {"aic": ("mac", "scalar", "mte1", "mte2", "fixpipe"), "aiv": ("vec", "scalar", "mte2", "mte3")}
 LEADING = (
     "Device_id,Model Name,Model ID,Task ID,Stream ID,Infer ID,Op Name,OP Type,OP State,Task Type,Task Start Time(us),"

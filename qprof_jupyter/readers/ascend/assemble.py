@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
-from qprof_jupyter.readers.ascend.ops import fallbacks_of, first_rows, group_tasks, number_rows
+from qprof_jupyter.readers.ascend.labels import constant, first_rows, number_rows, relabel
+from qprof_jupyter.readers.ascend.ops import fallbacks_of, group_tasks
 from qprof_jupyter.readers.ascend.pipes import summarise_counters
 from qprof_jupyter.readers.ascend.runs import find_runs, microseconds, occupancy, own_iterations
-from qprof_jupyter.readers.ascend.table import constant, relabel
+from qprof_jupyter.readers.ascend.table import Grouped
 from qprof_jupyter.readers.ascend.tasks import COMMUNICATION, Recording
 
 MAX_MODELS = 512
@@ -21,16 +23,23 @@ _NO_MODEL = ("4294967295", "4.29E+09", "4,29E+09")
 
 
 def assemble(recording: Recording, name: str, origin_ns: int) -> Profile:
-    tasks = recording.tasks.assign(start_us=microseconds(recording.tasks["start_ns"], origin_ns))
+    rows, groups = recording.tasks
+    tasks = Grouped(rows.assign(start_us=microseconds(rows["start_ns"], origin_ns)), groups)
     profiles = []
-    for model, own in split_models(tasks, name):
-        iterations = None if recording.iterations is None else own_iterations(recording.iterations, own, origin_ns)
+    for model, wanted in split_models(groups, name):
+        own = tasks.only(wanted)
+        iterations = recording.iterations
+        if iterations is not None:
+            iterations = own_iterations(iterations, own.groups, origin_ns)
         profiles.append(_one_model(own, model, iterations, recording.clock_mhz))
     return merge([Profile(notes=recording.notes), *profiles])
 
 
-def split_models(rows: pd.DataFrame, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Devices work at the same time, and each graph counts its own inferences: neither may be added up."""
+def split_models(rows: pd.DataFrame, name: str) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    """Each model's name, and which rows are its own.
+
+    Devices work at the same time, and each graph counts its own inferences: neither may be added up.
+    """
     keys = rows[["device_id", "model_name", "model_id"]]
     keys = keys.assign(model_id=keys["model_id"].mask(keys["model_id"].isin(_NO_MODEL)))
     # Tasks outside any graph, such as collectives, stay with the only one that there is.
@@ -47,8 +56,7 @@ def split_models(rows: pd.DataFrame, name: str) -> Iterator[tuple[str, pd.DataFr
         if distinct["device_id"].nunique() > 1 and pd.notna(device):
             qualifiers.append(f"device {device}")
         label = graph if pd.notna(graph) else name
-        own = rows if len(distinct) == 1 else rows[groups == number].reset_index(drop=True)
-        yield (f"{label} ({', '.join(qualifiers)})" if qualifiers else label), own
+        yield (f"{label} ({', '.join(qualifiers)})" if qualifiers else label), groups == number
 
 
 def model_row(rows: pd.DataFrame, model: str, **columns: object) -> pd.DataFrame:
@@ -58,28 +66,29 @@ def model_row(rows: pd.DataFrame, model: str, **columns: object) -> pd.DataFrame
     return pd.DataFrame([row]).astype({"device_id": "str"})
 
 
-def _one_model(tasks: pd.DataFrame, model: str, iterations: pd.DataFrame | None, clock_mhz: float | None) -> Profile:
-    op, ops = group_tasks(tasks)
-    counters = summarise_counters(tasks, op, len(ops))
+def _one_model(own: Grouped, model: str, iterations: pd.DataFrame | None, clock_mhz: float | None) -> Profile:
+    tasks, groups = own
+    op, ops = group_tasks(groups)
+    counters = summarise_counters(groups.select_dtypes(float), op, len(ops))
     computes = ops["core"] != COMMUNICATION
     run, runs = find_runs(tasks, iterations)
     if len(runs) * computes.sum() > MAX_SPARSITY * len(tasks):
         run, runs = run.mask(run.notna()), runs.head(0)
     keys = {"model": model, "workload": DEFAULT_WORKLOAD}
-    streams = [f"stream {stream}" for stream in tasks["stream"].cat.categories]
+    streams = [f"stream {stream}" for stream in groups["stream"].cat.categories]
     labels = ops[["op", "op_type", "device", "core"]].assign(kind=np.where(computes, "compute", "communication"))
-    events = labels.astype("category").take(op).reset_index(drop=True)
+    labels = labels.astype("category").take(op).assign(thread=relabel(groups["stream"], streams))
+    events = labels.take(tasks["group"].to_numpy()).reset_index(drop=True)
     events = events.assign(
         **{column: constant(label, len(events)) for column, label in keys.items()},
         run=run,
-        thread=relabel(tasks["stream"], streams),
         start_us=tasks["start_us"],
         duration_us=tasks["duration_us"],
         span_us=tasks["duration_us"],
     )
     scope = {"scope": "inference", "calls": len(runs)} if len(runs) else {}
     return Profile(
-        models=model_row(tasks, model, clock_mhz=clock_mhz, **scope, **occupancy(tasks)),
+        models=model_row(groups, model, clock_mhz=clock_mhz, **scope, **occupancy(tasks)),
         runs=runs.assign(**keys),
         events=events,
         ops=pd.concat([ops, counters.by_op], axis=1)[computes].assign(**keys),

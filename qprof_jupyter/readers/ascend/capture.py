@@ -40,7 +40,7 @@ def read_capture(files: list[File], main: Kind, name: str, folder: Path | None =
     else:
         recording = _record(files, own)
         samples += [] if recording.samples is None else [recording.samples]
-        origin_ns = _earliest([recording.tasks], "start_ns")
+        origin_ns = _earliest([recording.tasks.rows], "start_ns")
         profile = _checked(assemble(recording, name, origin_ns), recording, files, own)
     if profile.models.empty:
         raise no_device_tasks(own[0].name)
@@ -82,7 +82,7 @@ def _record(files: list[File], own: list[File]) -> Recording:
         recording = single_op.read_launches(_of(files, *single_op.KINDS))
     else:
         recording = read_timeline(own) if main == Kind.TIMELINE else read_tasks(own)
-    if recording.tasks.empty:
+    if recording.tasks.rows.empty:
         raise no_device_tasks(own[0].name)
     if recording.iterations is not None:
         return recording

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qprof_jupyter.readers.ascend.labels import first_rows, number_rows
 from qprof_jupyter.readers.ascend.tasks import AI_CPU
 
 # A kernel's name is often shared by many layers, which their shapes tell apart. Past this many shapes it is rather one
@@ -19,17 +20,18 @@ _DTYPES = {"bf16": "bfloat16"}
 
 
 def group_tasks(tasks: pd.DataFrame) -> tuple[NDArray[Any], pd.DataFrame]:
-    """The number of each task's op, and a row for each op in that order."""
+    """From the labels of each group of tasks: the number of its op, and a row for each op in that order."""
     kernel = number_rows(tasks, _IDENTITY)
     variant = number_rows(tasks, [*_IDENTITY, "input_shapes", "input_data_types"])
     shapes = np.bincount(kernel[first_rows(variant)])
-    varies = shapes[kernel] > MAX_SHAPES
-    op = pd.factorize(np.where(varies, -1 - kernel, variant))[0]
+    varies = (shapes > MAX_SHAPES)[kernel]
+    op = pd.factorize(np.where(varies, -1 - kernel, variant))[0] if varies.any() else variant
 
     rows = first_rows(op)
     first = tasks.iloc[rows].reset_index(drop=True)
     ops = first[[*_IDENTITY, "op_state", "input_formats", "output_formats"]].astype("str")
-    ops["blocks"] = first["blocks"].where((first["blocks"] > 0) & ~varies[rows])
+    blocks = pd.to_numeric(first["blocks"].astype("str"), errors="coerce").astype(float)
+    ops["blocks"] = blocks.where((blocks > 0) & ~varies[rows])
     for side in ("input", "output"):
         pairs = zip(first[f"{side}_shapes"], first[f"{side}_data_types"], strict=True)
         ops[f"{side}_shapes"] = pd.Series([_tensors(*pair) for pair in pairs], dtype="str").mask(varies[rows])
@@ -53,21 +55,6 @@ def fallbacks_of(ops: pd.DataFrame) -> pd.DataFrame:
     slow = ops[ops["core"] == AI_CPU]
     reason = "Ran on the AI CPU, the NPU's Arm core: no AI Core kernel was chosen for this op and data type."
     return pd.DataFrame({"node": slow["op"], "op_type": slow["op_type"], "reason": reason, "stage": "refused"})
-
-
-def number_rows(tasks: pd.DataFrame, columns: list[str]) -> NDArray[Any]:
-    """Number the distinct rows in order of appearance."""
-    numbers = np.zeros(len(tasks), np.int64)
-    for column in columns:
-        labels = tasks[column].cat
-        codes = labels.codes.to_numpy()
-        if (codes != codes[:1]).any():  # most columns hold one value, or none
-            numbers = pd.factorize(numbers * (len(labels.categories) + 1) + codes)[0]
-    return numbers
-
-
-def first_rows(numbers: NDArray[Any]) -> NDArray[Any]:
-    return np.flatnonzero(~pd.Series(numbers).duplicated())
 
 
 def _unique(names: "pd.Series[str]") -> list[str]:

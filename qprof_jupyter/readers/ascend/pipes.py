@@ -1,12 +1,15 @@
 """AI Core counters: how busy each pipe was, and which one bounds a kernel."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from qprof_jupyter.readers.ascend.table import Figures
 
 PIPES = {
     "mac": "mac (matrix unit)",
@@ -26,8 +29,11 @@ _COUNTER = re.compile(r"^ai[cv]_|_ratio|_rate|_fops|_bw|_datas|_hit|_miss|^memor
 _RENAMED = {"aicore_time(us)": "aic_time_us", "total_cycles": "aic_total_cycles"}
 _UNITS = {"(gb/s)": "_gb_per_s", "(%)": "_percent"}
 _RATIO = re.compile(r"_ratio|_rate|_bw|_bound|_percent")
+_LABELS = {f"{pipe}_ratio": label for pipe, label in PIPES.items()}
+_WEIGHT = "weight of "
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 class Counters(NamedTuple):
@@ -59,72 +65,86 @@ def is_ratio(name: str) -> bool:
     return bool(_RATIO.search(name))
 
 
-def summarise_counters(tasks: pd.DataFrame, op: NDArray[Any], count: int) -> Counters:
-    """`op` numbers each task's op, below `count`. Ratios are weighted by task time; the rest are per execution."""
-    duration = tasks["duration_us"].to_numpy()
-    corrupt = np.zeros(len(tasks), bool)
-    ran = {core: _ran(tasks, core) for core in CORES}
-    for core in CORES:
-        corrupt |= ran[core] & (_core_time(tasks, core) > PLAUSIBLE_FACTOR * duration + PLAUSIBLE_EXTRA_US)
-    ran = {core: ran[core] & ~corrupt for core in CORES}
+def sum_counters(figures: Figures, group: NDArray[Any], count: int) -> tuple[Figures, Figures]:
+    """Split some tasks' figures into those that are no counters, and what `summarise_counters` needs of each group.
+
+    Ratios are weighted by task time; the rest are per execution.
+    """
+    duration = figures["duration_us"]
+    ran, corrupt = _cores_that_ran(figures)
     counted = ran["aic"] | ran["aiv"]
+    weighted: list[tuple[str, Floats, NDArray[Any]]] = [
+        (name, ratio, duration) for name, ratio in _pipe_ratios(figures, ran)
+    ]
+    for name in filter(_is_other_counter, figures):
+        weighted.append((name, figures[name], ran.get(name[:3], counted) * (duration if is_ratio(name) else 1.0)))
 
-    ratios = _pipe_ratios(tasks, ran)
-    by_op = pd.DataFrame({f"{pipe}_ratio": _mean(ratio, duration, op, count) for pipe, ratio in ratios.items()})
-    by_op = by_op.reindex(range(count)).dropna(axis=1, how="all")
+    addends = {"counted_us": counted * duration, "discarded": corrupt * 1.0}
+    for name, values, weights in weighted:
+        unknown = np.isnan(values)
+        if unknown.any():
+            values, weights = np.where(unknown, 0, values), np.where(unknown, 0, weights)
+        addends |= {name: values * weights, _WEIGHT + name: weights}
+    sums = {name: np.bincount(group, values, count).astype(np.float64) for name, values in addends.items()}
+    return {name: values for name, values in figures.items() if not _COUNTER.search(name)}, sums
+
+
+def summarise_counters(sums: pd.DataFrame, op: NDArray[Any], count: int) -> Counters:
+    """`op` numbers the op of each row of `sums`, below `count`."""
+    totals = sums.groupby(op).sum().reindex(range(count))
+    names = [name for name in totals.columns if _WEIGHT + name in totals]
+    by_op = pd.DataFrame({name: totals[name] / totals[_WEIGHT + name] for name in names}, index=totals.index)
+    by_op = by_op.dropna(axis=1, how="all")
     if "scalar_ratio" in by_op:  # other metric groups have a few of the pipes, and so cannot name the busiest
-        by_op = pd.concat([_bounds(by_op), by_op], axis=1)
-    for name in filter(_is_other_counter, tasks.columns):
-        values = np.where(ran.get(name[:3], counted), tasks[name], np.nan)
-        by_op[name] = _mean(values, duration if is_ratio(name) else np.ones(len(tasks)), op, count)
+        by_op = pd.concat([_bounds(by_op.filter(list(_LABELS))), by_op], axis=1).dropna(axis=1, how="all")
 
-    total = duration[counted].sum()
-    busy = {PIPES[pipe]: np.nansum(ratio * duration) / total for pipe, ratio in ratios.items() if total}
+    whole = totals.sum()
+    busy = {
+        _LABELS[name]: whole[name] / whole["counted_us"] for name in _LABELS if name in whole and whole["counted_us"]
+    }
     resources = pd.DataFrame({"resource": list(busy), "utilization": np.minimum(list(busy.values()), 1)})
-    return Counters(by_op.dropna(axis=1, how="all"), resources.assign(basis="measured"), int(corrupt.sum()))
+    return Counters(by_op, resources.assign(basis="measured"), int(whole.get("discarded", 0)))
 
 
 def _is_other_counter(name: str) -> bool:
     return bool(_COUNTER.search(name)) and not _PIPE.fullmatch(name)
 
 
-def _core_time(tasks: pd.DataFrame, core: str) -> Floats:
-    return np.asarray(tasks.get(f"{core}_time_us", tasks["duration_us"]), np.float64)
+def _core_time(tasks: Figures, core: str) -> Floats:
+    return tasks.get(f"{core}_time_us", tasks["duration_us"])
 
 
-def _ran(tasks: pd.DataFrame, core: str) -> NDArray[np.bool_]:
+def _cores_that_ran(tasks: Figures) -> tuple[dict[str, Flags], Flags]:
+    """For each kind of core, the tasks that used it; and apart from those, the tasks whose counters cannot be true."""
+    ran = {core: _ran(tasks, core) for core in CORES}
+    plausible = PLAUSIBLE_FACTOR * tasks["duration_us"] + PLAUSIBLE_EXTRA_US
+    corrupt = np.any([ran[core] & (_core_time(tasks, core) > plausible) for core in CORES], axis=0)
+    return {core: ran[core] & ~corrupt for core in CORES}, corrupt
+
+
+def _ran(tasks: Figures, core: str) -> Flags:
     """The kind of core that a kernel did not use shows zeros."""
-    evidence = tasks.filter([f"{core}_time_us", f"{core}_total_cycles"])
-    if evidence.columns.empty:
-        return (tasks.filter(regex=f"^{core}_") > 0).any(axis=1).to_numpy(bool)
-    return ((evidence > 0).any(axis=1) & (evidence != 0).all(axis=1)).to_numpy(bool)
+    evidence = [name for name in (f"{core}_time_us", f"{core}_total_cycles") if name in tasks]
+    ran = np.zeros(len(tasks["duration_us"]), bool)
+    for name in evidence or [name for name in tasks if name.startswith(f"{core}_")]:
+        ran |= tasks[name] > 0
+    for name in evidence:
+        ran &= tasks[name] != 0
+    return ran
 
 
-def _pipe_ratios(tasks: pd.DataFrame, ran: dict[str, NDArray[np.bool_]]) -> dict[str, Floats]:
+def _pipe_ratios(tasks: Figures, ran: dict[str, Flags]) -> Iterator[tuple[str, Floats]]:
     """Against the time of the slower kind of core, so that one which finished early is not taken for the bound."""
     times = {core: np.where(ran[core], _core_time(tasks, core), np.nan) for core in CORES}
     longest = np.fmax(*times.values())
     longest[longest == 0] = np.nan
     scale = {core: times[core] / longest for core in CORES}
-    ratios: dict[str, Floats] = {}
-    for pipe in PIPES:
-        for core in CORES:
-            if (name := f"{core}_{pipe}_ratio") in tasks:
-                ratio = tasks[name].to_numpy() * scale[core]
-                ratios[pipe] = np.fmax(ratios[pipe], ratio, out=ratio) if pipe in ratios else ratio
-    return ratios
-
-
-def _mean(values: Floats, weights: Floats, op: NDArray[Any], count: int) -> Floats:
-    unknown = np.isnan(values)
-    if unknown.any():
-        values, weights, op = values[~unknown], weights[~unknown], op[~unknown]
-    totals = np.bincount(op, values * weights, count)
-    weight = np.bincount(op, weights, count)
-    return np.asarray(totals / np.where(weight > 0, weight, np.nan), np.float64)
+    for ratio in _LABELS:
+        if scaled := [tasks[f"{core}_{ratio}"] * scale[core] for core in CORES if f"{core}_{ratio}" in tasks]:
+            yield ratio, reduce(np.fmax, scaled)
 
 
 def _bounds(ratios: pd.DataFrame) -> pd.DataFrame:
     highest = ratios.max(axis=1)
-    pipe = ratios.fillna(0).idxmax(axis=1).map({f"{pipe}_ratio": label for pipe, label in PIPES.items()})
+    pipe = ratios.fillna(0).idxmax(axis=1).map(_LABELS)
     return pd.DataFrame({"bound": pipe, "bound_ratio": highest}).where(highest > 0, axis=0)

@@ -39,10 +39,11 @@ def find_runs(tasks: pd.DataFrame, iterations: pd.DataFrame | None) -> tuple["pd
     if iterations is not None and step.isna().all():
         step = _iteration_at(tasks["start_us"], iterations)["step"]
     numbers, steps = pd.factorize(step, sort=True)
-    run = pd.Series(numbers, index=tasks.index, dtype="Int64").mask(numbers < 0)
-    start = tasks["start_us"].groupby(run).min()
-    end = (tasks["start_us"] + tasks["duration_us"]).groupby(run).max()
-    runs = pd.DataFrame({"start_us": start, "latency_us": (end - start).round(4)}).reset_index(drop=True)
+    run = pd.Series(pd.arrays.IntegerArray(numbers, numbers < 0), index=tasks.index)
+    start, end = np.full((2, len(steps) + 1), np.nan)  # the last place takes the tasks of no run
+    np.fmin.at(start, numbers, tasks["start_us"].to_numpy())
+    np.fmax.at(end, numbers, (tasks["start_us"] + tasks["duration_us"]).to_numpy())
+    runs = pd.DataFrame({"start_us": start, "latency_us": (end - start).round(4)}).iloc[:-1].copy()
     if iterations is not None:
         around = _iteration_at(runs["start_us"], iterations)
         runs.update(around.loc[~around["start_us"].duplicated(keep=False), ["start_us", "latency_us"]])

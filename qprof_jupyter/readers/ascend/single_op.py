@@ -11,7 +11,7 @@ from qprof_jupyter.readers.ascend.export import File, entries, files_in
 from qprof_jupyter.readers.ascend.kinds import Kind
 from qprof_jupyter.readers.ascend.pipes import CORES, PIPES, counter_name, is_ratio
 from qprof_jupyter.readers.ascend.table import read_table, titles_of
-from qprof_jupyter.readers.ascend.tasks import FIGURES, Recording, as_tasks
+from qprof_jupyter.readers.ascend.tasks import FIGURES, LABELS, Recording, as_tasks
 
 KINDS = (Kind.LAUNCH, Kind.CORES)
 _DEPTH = 3  # device, kernel, launch
@@ -65,7 +65,7 @@ def _launch(files: list[File]) -> pd.DataFrame:
 
 def _basic_info(file: File) -> pd.DataFrame:
     """Here `Op Type` is the kind of core."""
-    labels = {"name": "op name", "core": "op type", "device_id": "device id"}
+    labels = {"name": "op name", "core": "op type", "device_id": "device id", "blocks": LABELS["blocks"]}
     table = read_table(file, labels, {**FIGURES, "mhz": "current freq"}).astype(dict.fromkeys(labels, "str"))
     return table.assign(core=table["core"].str.lower().map(_CORE_KINDS))
 

@@ -7,8 +7,9 @@ from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD, stack
 from qprof_jupyter.readers.ascend.assemble import TOTALS_NOTE, model_row, split_models
 from qprof_jupyter.readers.ascend.export import File
+from qprof_jupyter.readers.ascend.labels import relabel
 from qprof_jupyter.readers.ascend.ops import describe_ops, fallbacks_of
-from qprof_jupyter.readers.ascend.table import read_table, relabel
+from qprof_jupyter.readers.ascend.table import Grouped, read_table
 from qprof_jupyter.readers.ascend.tasks import COMMUNICATION, LABELS, core_name, with_device
 
 TOLERANCE = 0.01
@@ -41,7 +42,8 @@ def read_statistic(files: list[File]) -> pd.DataFrame:
 
 def statistic_profile(rows: pd.DataFrame, name: str) -> Profile:
     profiles = []
-    for model, own in split_models(rows, name):
+    for model, wanted in split_models(rows, name):
+        own = rows[wanted]
         groups = own.astype({"op_type": "str", "core": "str"}).groupby(["name", "op_type", "core"], dropna=False)
         totals = groups[["executions", "time_us"]].sum(min_count=1)
         ops = totals.assign(
@@ -55,9 +57,9 @@ def statistic_profile(rows: pd.DataFrame, name: str) -> Profile:
     return merge(profiles).with_notes("This file has only totals. op_summary lists each kernel.", TOTALS_NOTE)
 
 
-def disagreement(rows: pd.DataFrame, tasks: pd.DataFrame) -> list[str]:
+def disagreement(rows: pd.DataFrame, tasks: Grouped) -> list[str]:
     stated = rows["time_us"].sum()
-    found = tasks["duration_us"][tasks["core"] != COMMUNICATION].sum()
+    found = tasks.rows["duration_us"][tasks.of_rows("core") != COMMUNICATION].sum()
     if rows.empty or abs(stated - found) <= TOLERANCE * stated:
         return []
     return [

@@ -2,11 +2,13 @@ import csv
 import io
 import re
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qprof_jupyter as qp
+from qprof_jupyter.readers.ascend import blocks
 from tests.readers.ascend_files import COMPANIONS, CUBE, FILES, inference, lines, op_summary, task, write
 
 OUTPUT = "mindstudio_profiler_output"
@@ -53,6 +55,24 @@ def test_ratios_are_weighted_by_time_and_corrupt_counters_are_left_out(load):
     report = load(op_summary(task("A", 0, 10), task("A", 20, 30, counters=CUBE.replace("0.9", "0.5")), corrupt))
     assert report.ops["mte2_ratio"][0] == pytest.approx(0.6)
     assert "counters of 1" in report.notes[0]
+
+
+@pytest.mark.parametrize("block_bytes", [1, 700])
+def test_the_size_of_the_blocks_that_a_file_is_read_in_changes_nothing(load, monkeypatch, block_bytes):
+    rows = [row for step in range(1, 9) for device in (0, 1) for row in inference(step, device=device)]
+    content = op_summary(*rows[:9], ",,,", *rows[9:])
+    whole = load(content)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+    in_blocks = load(content)
+    for table in ("models", "runs", "events", "ops", "resources"):
+        pd.testing.assert_frame_equal(getattr(in_blocks, table), getattr(whole, table), check_categorical=False)
+
+
+def test_decimal_marks_that_differ_between_blocks_are_refused(load, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1)
+    header = "Op Name;OP Type;Task Type;Task Start Time(us);Task Duration(us)"
+    with pytest.raises(qp.ProfileError, match="both commas and points"):
+        load(lines(header, "A;Add;AI_CORE;1;1.250", "A;Add;AI_CORE;2;2,5", "A;Add;AI_CORE;3;2,5"))
 
 
 def test_shapes_tell_apart_layers_that_share_a_kernel(load):
