@@ -11,13 +11,24 @@ from typing import Any, NamedTuple
 from numpy import ndarray
 
 from qprof_jupyter.capture.hooks import Outputs
-from qprof_jupyter.capture.samples import Sample, SamplePool, Stratum, coarsen
+from qprof_jupyter.capture.samples import (
+    HEAVY_BYTES,
+    PER_STRATUM,
+    REST_CALLS,
+    Sample,
+    SamplePool,
+    Stratum,
+    coarsen,
+    is_next_step,
+)
 from qprof_jupyter.capture.values import shape_of
 from qprof_jupyter.core.workloads import Signature, pattern
 
 OPENING_CALLS = 128  # always kept, in order: they show warm-up and growing shapes
 MAX_TIMINGS = 4096  # past this, the later calls are a uniform sample
 MAX_SIGNATURES = 1024  # past this, new shapes are counted with similar ones
+
+_FeedKey = tuple[Any, ...]  # a call's input names and then their shapes, which is the quickest key to make
 
 
 class Timing(NamedTuple):
@@ -83,23 +94,27 @@ class CallLog:
         self.samples = SamplePool()
         self._tallies: dict[Signature, _Tally] = {}
         self._similar: dict[Signature, _Tally] = {}
-        self._by_feed_order: dict[Signature, _Tally] = {}
+        self._by_feed_order: dict[_FeedKey, _Tally] = {}
         self._timings: list[tuple[int, int, int, int, bool, Signature]] = []
         self._busy_spans: deque[tuple[int, int]] = deque(maxlen=256)
         self._busy_ns = 0
         self._copying_ns = 0
         self._count = 0
+        self._previous: Signature = ()
+        self._rest_until = 0  # a count of calls
         self._random = Random(0).random  # our own, so that the user's sequence is untouched
         self._lock = threading.Lock()
 
     def begin(self, feed: Mapping[str, Any], outputs: list[str] | None, run_options: Any) -> _Tally | _SampledCall:
-        shapes = tuple([(name, v.shape if type(v) is ndarray else shape_of(v)) for name, v in feed.items()])
-        tally = self._by_feed_order.get(shapes) or self._tally(shapes)
-        if tally.stratum.wants_next(self._random()):
+        key = (*feed, *[value.shape if type(value) is ndarray else shape_of(value) for value in feed.values()])
+        tally = self._by_feed_order.get(key) or self._tally(key)
+        previous, self._previous = self._previous, tally.signature
+        if tally.stratum.wants_next(self._random()) and not self._rests(tally, previous):
             start_ns = perf_counter_ns()
             sample = self.samples.copy(tally.signature, feed, outputs, run_options)
             self._copying_ns += perf_counter_ns() - start_ns
             if sample:
+                self._rest_until = self._count + REST_CALLS * (sample.bytes >= HEAVY_BYTES)
                 return _SampledCall(tally, sample)
         return tally
 
@@ -134,8 +149,14 @@ class CallLog:
                 self._copying_ns,
             )
 
-    def _tally(self, shapes: Signature) -> _Tally:
-        signature = tuple(sorted(shapes))
+    def _rests(self, tally: _Tally, previous: Signature) -> bool:
+        """Soon after a heavy copy, only a call that the samples so far cannot stand for is copied."""
+        if self._count >= self._rest_until:
+            return False
+        return len(tally.stratum.samples) >= PER_STRATUM or is_next_step(previous, tally.signature)
+
+    def _tally(self, key: _FeedKey) -> _Tally:
+        signature = tuple(sorted(zip(key[: len(key) // 2], key[len(key) // 2 :], strict=True)))
         with self._lock:
             tally = self._tallies.get(signature)
             if tally is None and len(self._tallies) >= MAX_SIGNATURES:
@@ -143,7 +164,7 @@ class CallLog:
                 tally = self._similar.get(similar) or self._similar.setdefault(similar, self._add(signature))
             tally = tally or self._add(signature)
             if len(self._by_feed_order) < 4 * MAX_SIGNATURES:
-                self._by_feed_order[shapes] = tally
+                self._by_feed_order[key] = tally
             return tally
 
     def _add(self, signature: Signature) -> _Tally:

@@ -18,6 +18,8 @@ PER_STRATUM = 3  # several, because a model's work can depend on the values too
 EXACT_STRATA = 16  # later shapes share a stratum with those of about their size
 MAX_SAMPLES = 64
 MAX_BYTES = 256 * 2**20
+HEAVY_BYTES = 2**21  # copying this much disturbs the caches and threads of the call that follows
+REST_CALLS = 8  # after a heavy copy, so that the median call is an undisturbed one
 REPLAYED = 5  # per workload; odd, so that one of them is the median
 
 
@@ -98,6 +100,14 @@ class SamplePool:
             if dropped in stratum.samples:
                 stratum.samples.remove(dropped)
         return True
+
+
+def is_next_step(before: Signature, after: Signature) -> bool:
+    """Whether some dimensions grew by one and the inputs by little, as a decoder's cache does."""
+    if pattern(before) != pattern(after) or size(after) > 1.25 * size(before):
+        return False
+    shapes = zip(before, after, strict=True)
+    return {new - old for (_, a), (_, b) in shapes for old, new in zip(a, b, strict=True)} - {0} == {1}
 
 
 def coarsen(signature: Signature) -> Signature:

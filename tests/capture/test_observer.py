@@ -146,6 +146,26 @@ def test_memory_stays_bounded_when_every_call_has_a_new_shape():
     assert max(sample.bytes for sample in calls.samples) > 3000
 
 
+def sampled(sizes):
+    """The positions of the calls whose inputs, of a megabyte a row, were copied."""
+    log, copied = CallLog(), []
+    for position, rows in enumerate(sizes):
+        call = log.begin({"cache": np.broadcast_to(np.uint8(0), (rows, 2**20))}, ["y"], None)
+        call.finish(position, position, list)
+        copied += [position] * hasattr(call, "sample")
+    return copied
+
+
+def test_large_inputs_are_copied_on_too_few_calls_to_move_the_median():
+    assert sampled(range(10, 40)) == [0, 8, 16, 24]
+    same = sampled([4] * 40)
+    assert same[:3] == [0, 1, 2] and min(np.diff(same[2:])) >= 8
+
+
+def test_large_inputs_of_another_workload_are_copied_at_once():
+    assert sampled([8, 10, 4, 2, 3]) == [0, 1, 2, 3, 4]
+
+
 def test_results_accumulate_until_cleared():
     s, feed, profiler = session(mlp()), mlp_feed(), qp.Profiler("basic", runs=1)
     for _ in range(2):
