@@ -6,11 +6,11 @@ import io
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from qprof_jupyter.core.errors import ProfileError
 
@@ -81,6 +81,19 @@ class Source:
             raise ProfileError(
                 f"Cannot read {self.path}: {error.strerror or error}. Check the path and its permissions."
             ) from error
+
+    @contextmanager
+    def open_text(self) -> Iterator[TextIO]:
+        """As `open`, decoded. Lines keep their own endings."""
+        with self.open() as stream, io.TextIOWrapper(stream, "utf-8", "replace", newline="") as text:
+            yield text
+
+
+def entries(folder: Path) -> list[Path]:
+    """Its files and folders, by name; none if it cannot be listed. Pipes are left out: opening one would block."""
+    with suppress(OSError), os.scandir(folder) as found:
+        return sorted(Path(entry) for entry in found if os.path.isfile(entry) or os.path.isdir(entry))  # noqa: PTH112, PTH113
+    return []
 
 
 class _Inflater(io.RawIOBase):

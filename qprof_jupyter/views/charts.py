@@ -64,9 +64,9 @@ def draw_chart(results: Results, name: str, **choice: Any) -> "alt.Chart | alt.L
 
 
 def draw_available(subject: Subject, names: Sequence[str]) -> "list[alt.Chart | alt.LayerChart]":
-    from altair.utils.schemapi import debug_mode
+    from qprof_jupyter.views.drawing.offline import unchecked
 
-    with debug_mode(False):  # or every part is checked against the schema, which is most of the time
+    with unchecked():
         return [_draw(subject, name) for name in names if CHARTS[name].has_data(subject)]
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qprof_jupyter.core.categories import constant, first_rows, number_rows, relabel
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
-from qprof_jupyter.readers.ascend.labels import constant, first_rows, number_rows, relabel
 from qprof_jupyter.readers.ascend.ops import fallbacks_of, group_tasks
 from qprof_jupyter.readers.ascend.pipes import summarise_counters
 from qprof_jupyter.readers.ascend.runs import find_runs, microseconds, occupancy, own_iterations

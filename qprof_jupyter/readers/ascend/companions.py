@@ -11,12 +11,12 @@ import pandas as pd
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
-from qprof_jupyter.readers.ascend.export import File, device_folders, entries
+from qprof_jupyter.readers.ascend.export import File, device_folders
 from qprof_jupyter.readers.ascend.runs import microseconds
 from qprof_jupyter.readers.ascend.table import read_table, titles_of
 from qprof_jupyter.readers.ascend.tasks import with_device
 from qprof_jupyter.readers.json_file import read_json
-from qprof_jupyter.readers.source import Source
+from qprof_jupyter.readers.source import Source, entries
 
 LONGEST_CALL_US = 3600e6  # some releases give a call the time since the machine started
 _SIZE = re.compile(r"(.+)\((kb|mb)\)")

@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.readers.ascend.kinds import Kind, recognise
 from qprof_jupyter.readers.header import Header
-from qprof_jupyter.readers.source import Source
+from qprof_jupyter.readers.source import Source, entries
 
 _OUTPUT_FOLDER = re.compile(r"mindstudio_profiler_output|ascend_profiler_output", re.IGNORECASE)
 _DEVICE_FOLDER = re.compile(r"device_?(\d+)")
@@ -50,12 +49,6 @@ def describe(source: Source) -> File | None:
         return File(source, *found)
     number = int(name["slice"]) if name["slice"] else None
     return File(source, *found, name["table"], tuple(name["ids"].split("_")[1:]), number, name["stamp"] or "")
-
-
-def entries(folder: Path) -> list[Path]:
-    with suppress(OSError):
-        return sorted(folder.iterdir())
-    return []
 
 
 def files_in(folder: Path, *, renamed: bool = False) -> list[File]:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qprof_jupyter.readers.ascend.labels import first_rows, number_rows
+from qprof_jupyter.core.categories import first_rows, number_rows
+from qprof_jupyter.core.labels import numbered
 from qprof_jupyter.readers.ascend.tasks import AI_CPU
 
 # A kernel's name is often shared by many layers, which their shapes tell apart. Past this many shapes it is rather one
@@ -42,7 +43,7 @@ def group_tasks(tasks: pd.DataFrame) -> tuple[NDArray[Any], pd.DataFrame]:
 def describe_ops(ops: pd.DataFrame) -> pd.DataFrame:
     """Complete rows that have `name`, `op_type` and `core`. The AI CPU does not run on the AI Core's clock."""
     return ops.assign(
-        op=_unique(ops["name"]),
+        op=numbered(ops["name"].tolist()),
         device="NPU",
         inserted=ops["name"].str.match(_INSERTED),
         share_basis="time",
@@ -55,22 +56,6 @@ def fallbacks_of(ops: pd.DataFrame) -> pd.DataFrame:
     slow = ops[ops["core"] == AI_CPU]
     reason = "Ran on the AI CPU, the NPU's Arm core: no AI Core kernel was chosen for this op and data type."
     return pd.DataFrame({"node": slow["op"], "op_type": slow["op_type"], "reason": reason, "stage": "refused"})
-
-
-def _unique(names: "pd.Series[str]") -> list[str]:
-    taken = set(names)
-    counts: dict[str, int] = {}
-    unique = []
-    for name in names:
-        label = name
-        if name in counts:
-            while label in taken:
-                counts[name] += 1
-                label = f"{name} #{counts[name]}"
-            taken.add(label)
-        counts.setdefault(name, 1)
-        unique.append(label)
-    return unique
 
 
 def _type_in_name(name: str) -> str | None:

@@ -7,11 +7,12 @@ from typing import Any
 import pandas as pd
 
 from qprof_jupyter.core.errors import ProfileError
-from qprof_jupyter.readers.ascend.export import File, entries, files_in
+from qprof_jupyter.readers.ascend.export import File, files_in
 from qprof_jupyter.readers.ascend.kinds import Kind
 from qprof_jupyter.readers.ascend.pipes import CORES, PIPES, counter_name, is_ratio
 from qprof_jupyter.readers.ascend.table import read_table, titles_of
 from qprof_jupyter.readers.ascend.tasks import FIGURES, LABELS, Recording, as_tasks
+from qprof_jupyter.readers.source import entries
 
 KINDS = (Kind.LAUNCH, Kind.CORES)
 _DEPTH = 3  # device, kernel, launch

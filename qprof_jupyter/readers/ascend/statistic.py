@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from qprof_jupyter.core.categories import relabel
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD, stack
 from qprof_jupyter.readers.ascend.assemble import TOTALS_NOTE, model_row, split_models
 from qprof_jupyter.readers.ascend.export import File
-from qprof_jupyter.readers.ascend.labels import relabel
 from qprof_jupyter.readers.ascend.ops import describe_ops, fallbacks_of
 from qprof_jupyter.readers.ascend.table import Grouped, read_table
 from qprof_jupyter.readers.ascend.tasks import COMMUNICATION, LABELS, core_name, with_device

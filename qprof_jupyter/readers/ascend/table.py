@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from qprof_jupyter.core.categories import constant, first_rows, number_codes, relabel
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.readers.ascend.blocks import UNKNOWN, map_blocks
 from qprof_jupyter.readers.ascend.export import File
 from qprof_jupyter.readers.ascend.kinds import Columns
-from qprof_jupyter.readers.ascend.labels import constant, first_rows, number_codes, relabel
 
 MAX_FIGURE = 1e30  # leaves room to multiply and add without overflow
 _LABEL = pa.dictionary(pa.int32(), pa.string())

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from qprof_jupyter.core.categories import constant, relabel
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.tables import stack
 from qprof_jupyter.readers.ascend.export import File
 from qprof_jupyter.readers.ascend.kinds import Kind
-from qprof_jupyter.readers.ascend.labels import constant, relabel
 from qprof_jupyter.readers.ascend.pipes import counter_columns, sum_counters
 from qprof_jupyter.readers.ascend.table import Grouped, read_grouped, titles_of
 

@@ -1,10 +1,17 @@
 """Altair's own display loads Vega from a CDN. These charts ask our extension to draw them instead."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 import altair as alt
+from altair.utils.schemapi import debug_mode
 
 CHART_MIME = "application/vnd.qprof.chart.v1+json"
+
+
+def unchecked() -> AbstractContextManager[None]:
+    """Otherwise every part of a chart is checked against the schema as it is made, which is most of the time."""
+    return debug_mode(False)
 
 
 def specification(chart: Any) -> dict[str, Any]:
