@@ -27,7 +27,9 @@ class Task(NamedTuple):
 TASKS = {
     "lab": Task(".", ["jupyter-lab example_notebooks/01_quickstart.ipynb --ServerApp.root_dir=."]),
     "test": Task(".[test]", ["pytest"], "test"),
-    "lint": Task(".[lint]", ["ruff check", "ruff format --check", "mypy", "lint-imports"], "lint"),
+    "lint": Task(
+        ".[lint]", ["ruff check", "ruff format --check", "mypy", "mypy --platform win32", "lint-imports"], "lint"
+    ),
 }
 BROWSERS = [os.environ.get("QPROF_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
 SYSTEM_PACKAGES = {"chromium": BROWSERS, "openssh-server": ["sshd", "/usr/sbin/sshd"], "openssh-client": ["ssh"]}
@@ -52,7 +54,7 @@ def install_system_packages() -> None:
     The tests of remote targets need OpenSSH, and are skipped without it.
     """
     missing = [package for package, programs in SYSTEM_PACKAGES.items() if not any(map(shutil.which, programs))]
-    if missing and Path("/etc/debian_version").exists() and os.geteuid() == 0:
+    if sys.platform == "linux" and missing and Path("/etc/debian_version").exists() and os.geteuid() == 0:
         run("apt-get", "update")
         run("apt-get", "install", "--yes", *missing)
     elif "chromium" in missing:

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from qprof_jupyter.core.errors import ProfileError
-
 _MEASURING = ("level", "runs", "warmup", "memory_hz")
 _PASSED_ON = ("target", "soc", "compile_only", "artifacts", "timeout")
 _NEED_A_MODEL = ("level", "runs", "shape", "backend", "threads", "option", "inputs", *_PASSED_ON)
@@ -19,7 +17,6 @@ def add_measuring(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--memory-hz", type=float, help="how often level optrace samples the process's memory")
     parser.add_argument("--runs", type=int, help="steady runs to measure; by default they fill a time budget")
     parser.add_argument("--warmup", type=int, help="leading runs to set apart; by default they are detected")
-    parser.add_argument("--target", metavar="URL", help="for a model: another machine, ssh://user@host or adb://SERIAL")
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +30,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--backend", help="cpu, or an execution provider by short or full name")
     parser.add_argument("--threads", type=int, help="threads within an op")
     parser.add_argument("--option", action="append", type=_pair, metavar="KEY=VALUE", help="a provider option")
+    parser.add_argument("--target", metavar="URL", help="another machine, ssh://user@host or adb://SERIAL")
     parser.add_argument("--soc", help="the Snapdragon to compile for, such as SM8750")
     parser.add_argument("--compile-only", action="store_true", default=None, help="partition for the NPU; do not run")
     parser.add_argument("--artifacts", metavar="FOLDER", help="keep the backend's raw files here")
@@ -58,7 +56,7 @@ def compare_arguments(flags: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `qp.compare`."""
     arguments = profile_arguments(flags)
     seconds = {"backend": flags.vs_backend, "threads": flags.vs_threads, "target": flags.vs_target}
-    return arguments | {name: (arguments[name], second) for name, second in seconds.items() if second is not None}
+    return arguments | {name: (arguments.get(name), second) for name, second in seconds.items() if second is not None}
 
 
 def profile_arguments(flags: argparse.Namespace) -> dict[str, Any]:
@@ -73,11 +71,6 @@ def profile_arguments(flags: argparse.Namespace) -> dict[str, Any]:
 
 def measuring_arguments(flags: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `qp.Profiler`, for the flags that were given."""
-    if flags.target is not None:
-        raise ProfileError(
-            "--target cannot apply to a cell, whose code runs on this machine. "
-            "Send the model instead: %profile model.onnx --inputs feed --target URL."
-        )
     return _given(flags, _MEASURING)
 
 

@@ -29,12 +29,10 @@ FIGURES = ("latency", "throughput")
 class Sweep(Displayed):
     """The results of a sweep: a row and a report for each configuration."""
 
-    def __init__(
-        self, labels: Sequence[Mapping[str, Any]], rows: Sequence[Row | None], files: Sequence[Path], keep_alive: object
-    ) -> None:
+    def __init__(self, labels: Sequence[Mapping[str, Any]], rows: Sequence[Row | None], files: Sequence[Path]) -> None:
         self._table = sweep_table(labels, rows)
         self._varied = varied(self._table, list(dict.fromkeys(name for own in labels for name in own)))
-        self._files, self._keep_alive = files, keep_alive
+        self._files = files
 
     @property
     def notes(self) -> list[str]:

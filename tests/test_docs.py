@@ -1,9 +1,11 @@
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from qprof_jupyter import cli
 from tests.kernel import running_kernel
 from tests.models import build, save
 from tests.readers import ascend_files, qhas_files, ryzenai_files
@@ -37,9 +39,13 @@ qp.profile("model.onnx", feeds).save("run.qprof")
 """
 
 
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
 def examples(page):
-    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-    return [block for block in blocks if NEEDS_A_BOARD not in block]
+    """Those that need a board run with the tests of targets."""
+    return [block for block in code_blocks(page, "python") if NEEDS_A_BOARD not in block]
 
 
 def headings(page):
@@ -69,6 +75,15 @@ def test_the_examples_of_a_page_run(kernel, page):
     kernel.ok('report = qp.load("run.qprof")')
     for example in examples(page):
         assert "its report failed" not in kernel.ok(example).stderr
+
+
+def test_the_qprof_commands_run(kernel, monkeypatch):
+    kernel.ok('for name in ("base", "new"): shutil.copy("run.qprof", f"{name}.qprof")')
+    monkeypatch.chdir(kernel.cwd)
+    lines = [line for page in PAGES for block in code_blocks(page, "sh") for line in block.splitlines()]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("qprof ")]
+    assert commands
+    assert [cli.main(words) for words in commands] == [0] * len(commands)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -1,21 +1,13 @@
 """Convert between time and cycles through a clock that the user can edit."""
 
-import math
 from dataclasses import replace
-from numbers import Real
 
 import pandas as pd
 
 from qprof_jupyter.analysis.keys import KEYS
 from qprof_jupyter.analysis.statistics import CYCLES_COLUMNS, TIME_COLUMNS
-from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.arguments import positive_number
 from qprof_jupyter.core.profile import Profile
-
-
-def positive_number(what: str, value: object, hint: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise ProfileError(f"{what} cannot be {value!r}. Give a positive number {hint}.")
-    return float(value)
 
 
 def with_clock(profile: Profile, mhz: float) -> Profile:

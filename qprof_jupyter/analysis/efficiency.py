@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from qprof_jupyter.analysis.clock import positive_number
 from qprof_jupyter.analysis.keys import KEYS
 from qprof_jupyter.analysis.statistics import Floats
+from qprof_jupyter.core.arguments import positive_number
 from qprof_jupyter.core.emulated import emulated_ops
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile

@@ -5,6 +5,8 @@ from collections import defaultdict
 
 import pandas as pd
 
+from qprof_jupyter.core.components import components
+
 _QUANTIZING = ("DynamicQuantizeLinear", "MatMulInteger", "ConvInteger")
 # Tried in order on the op's type followed by the compiler's reason.
 _ADVICE = {
@@ -64,31 +66,28 @@ def _free_dimensions(tensors: pd.DataFrame) -> str:
 
 def _islands(nodes: pd.DataFrame) -> pd.DataFrame:
     """For each CPU node, its connected stretch of CPU nodes: how large, and how many partitions it keeps apart."""
-    on_cpu = set(nodes.index[nodes["device"] == "CPU"])
+    on_cpu = {node: number for number, node in enumerate(nodes.index[nodes["device"] == "CPU"].unique())}
     places = nodes["partition"].fillna(nodes["device"]).dropna().to_dict()
     writer: dict[str, str] = {}
-    neighbours: dict[str, list[str]] = defaultdict(list)
+    links: list[tuple[int, int]] = []
     before: dict[str, set[str]] = defaultdict(set)
     after: dict[str, set[str]] = defaultdict(set)
     for node, inputs, outputs in zip(nodes.index, nodes["inputs"], nodes["outputs"], strict=True):
         sources = [writer[tensor] for tensor in inputs if tensor in writer]
         for source in sources if node in places else ():
             if source in on_cpu and node in on_cpu:
-                neighbours[source].append(node)
-                neighbours[node].append(source)
+                links.append((on_cpu[source], on_cpu[node]))
             elif source in on_cpu:
                 after[source].add(places[node])
             elif node in on_cpu:
                 before[node].add(places[source])
         for origin in [node] if node in places else sources[:1]:  # a dropped node passes its input on
             writer.update(dict.fromkeys(filter(None, outputs), origin))
+    islands: dict[int, list[str]] = defaultdict(list)
+    for node, number in zip(on_cpu, components(len(on_cpu), links), strict=True):
+        islands[number].append(node)
     rows: list[tuple[str, int, int]] = []
-    while on_cpu:
-        island = [on_cpu.pop()]
-        for member in island:
-            fresh = on_cpu.intersection(neighbours[member])
-            on_cpu -= fresh
-            island += fresh
+    for island in islands.values():
         feeding, fed = (set().union(*(side[member] for member in island)) for side in (before, after))
         splits = len(feeding | fed) - 1 if feeding and fed else 0
         rows += [(member, splits, len(island)) for member in island]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 KEYS = ["model", "workload"]
@@ -14,6 +15,12 @@ class Key(NamedTuple):
 
 def keys_of(models: pd.DataFrame) -> list[Key]:
     return [Key(*names) for names in zip(models["model"], models["workload"], strict=True)]
+
+
+def by_time_taken(models: pd.DataFrame) -> list[Key]:
+    """What took the most time over all its calls comes first."""
+    taken = models["latency_us"].fillna(models["ops_us"]) * models["calls"].fillna(models["steady"]).fillna(1)
+    return keys_of(models.iloc[np.argsort(-taken.astype(float).fillna(0).to_numpy(), kind="stable")])
 
 
 def rows_of(table: pd.DataFrame, key: Key) -> pd.DataFrame:

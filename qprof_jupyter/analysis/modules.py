@@ -1,11 +1,10 @@
 """Roll ops up the tree of the framework's modules."""
 
-from itertools import accumulate
-
 import pandas as pd
 
 from qprof_jupyter.analysis.keys import KEYS
 from qprof_jupyter.analysis.shares import ROLLED_UP, roll_up
+from qprof_jupyter.core.names import ancestry
 from qprof_jupyter.core.profile import Profile
 
 TOP_LEVEL, INSERTED, UNKNOWN = "(top level)", "(inserted)", "(unknown)"
@@ -25,19 +24,19 @@ def ops_or_nodes(ops: pd.DataFrame, profile: Profile) -> pd.DataFrame:
 def module_table(parts: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     """One row per module and ancestor. Figures include the modules within, apart from `self_us`."""
     parts = parts[parts["model"].isin(parts.loc[parts["module"].notna(), "model"].unique())]
-    own = parts["module"].replace("", TOP_LEVEL).fillna(UNKNOWN).mask(parts["inserted"].fillna(False), INSERTED)
-    pairs = [(module, ancestor) for module in own.unique() for ancestor in _ancestry(module)]
+    own = module_labels(parts)
+    pairs = [(module, ancestor) for module in own.unique() for ancestor in ancestry(module)]
     tree = pd.DataFrame(pairs, columns=["own", "module"], dtype="str")
     counted = parts[ROLLED_UP].assign(own=own).merge(tree, on="own")
     counted["self_us"] = counted["time_us"] * (counted["own"] == counted["module"])
     table = roll_up(counted, "module", models, also=["self_us"]).drop(columns="cumulative_share")
     parents = [module.rpartition(".")[0] or None for module in table["module"].tolist()]
-    depths = [len(_ancestry(module)) for module in table["module"].tolist()]
+    depths = [len(ancestry(module)) for module in table["module"].tolist()]
     table.insert(3, "parent", pd.Series(parents, dtype="str"))
     table.insert(4, "depth", pd.Series(depths, dtype="int64"))
     return table
 
 
-def _ancestry(module: str) -> list[str]:
-    """`a`, `a.b` and `a.b.c` for `a.b.c`."""
-    return [path for path in accumulate(module.split("."), "{}.{}".format) if path]
+def module_labels(ops: pd.DataFrame) -> "pd.Series[str]":
+    """Each op's module, or the label that says why it has none."""
+    return ops["module"].replace("", TOP_LEVEL).fillna(UNKNOWN).mask(ops["inserted"].fillna(False), INSERTED)

@@ -6,11 +6,16 @@ PLACE = ["model", "partition", "device"]
 MODEL_PORT = "(model)"  # where the model's own inputs come from, and its outputs go
 
 
+def is_opened_partition(ops: pd.DataFrame) -> "pd.Series[bool]":
+    """The partitions whose inner ops are listed too, and answer for them."""
+    return ops["op"].isin(ops["parent"]) & (ops["op"] == ops["partition"])
+
+
 def placement_table(nodes: pd.DataFrame, ops: pd.DataFrame) -> pd.DataFrame:
     """Nodes by partition and type. Ops stand in for a model with no placed nodes. What the CPU ran is one partition."""
     placed = nodes[nodes["device"].notna()]
     leaves = ops[~ops["model"].isin(placed["model"]) & ops["device"].notna()].drop_duplicates(["model", "op"])
-    leaves = leaves[~(leaves["op"].isin(leaves["parent"]) & (leaves["op"] == leaves["partition"]))]
+    leaves = leaves[~is_opened_partition(leaves)]
     parts = pd.concat([table[[*PLACE, "op_type", "macs"]] for table in (placed, leaves)], ignore_index=True)
     parts = parts.assign(partition=parts["partition"].fillna(parts["device"]))
     groups = parts.groupby([*PLACE, "op_type"], dropna=False, sort=False)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from qprof_jupyter.analysis.efficiency import GIGA_PER_S
 from qprof_jupyter.analysis.keys import KEYS
+from qprof_jupyter.analysis.partitions import is_opened_partition
 from qprof_jupyter.core.emulated import emulated_ops
 
 LEAST_RATED = 0.9  # of the op time; the efficiency of a smaller part is not the model's
@@ -34,7 +35,7 @@ def _times(ops: pd.DataFrame) -> pd.DataFrame:
     """Each top-level op's time, under every heading that applies to it."""
     time = ops["time_us"].mask(ops["nested"])
     inserted = ops["inserted"].fillna(False).astype(bool)
-    covers = ops["op"].isin(ops["parent"]) & (ops["op"] == ops["partition"])  # its inner ops answer for it
+    covers = is_opened_partition(ops)
     has_sources = ops["sources"].map(bool).astype(bool) | covers
     return ops[KEYS].assign(
         inserted=time.where(inserted),

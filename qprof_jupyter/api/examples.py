@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-from platformdirs import user_cache_path
 
 from qprof_jupyter import __version__
-from qprof_jupyter.core.files import atomic_write
+from qprof_jupyter.core.cache import cache_folder
+from qprof_jupyter.core.files import write_file
 
 # Expansion, channels, repeats and stride: table 2 of Sandler et al., "MobileNetV2" (2018).
 _STAGES = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)]
@@ -46,10 +46,10 @@ class _Builder:
 
 def mobilenet_v2() -> Path:
     """MobileNetV2, untrained. Its input is `input`, float32[1, 3, 224, 224]."""
-    path = user_cache_path("qprof-jupyter", version=__version__, ensure_exists=True) / "mobilenet_v2.onnx"
+    path = cache_folder() / __version__ / "mobilenet_v2.onnx"
+    path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
-        with atomic_write(path) as file:
-            file.write(_mobilenet_v2().SerializeToString())
+        write_file(path, _mobilenet_v2().SerializeToString())
     return path
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from qprof_jupyter.capture.inputs import Shapes, resolve_shapes
 from qprof_jupyter.capture.ports import ports_of_graph
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.model_names import name_of_model
 from qprof_jupyter.core.origin import Origin
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
@@ -26,7 +27,7 @@ def describe_model(path: Path, shapes: Shapes | None) -> Profile:
     ports = [port for port in ports_of_graph(graph.proto.graph) if not port.optional]
     text = "; ".join(f"{name} {'×'.join(map(str, known.dims or ()))}" for name, known in inputs.items())
     models = pd.DataFrame(
-        [{"model": path.stem, "workload": DEFAULT_WORKLOAD, "scope": "static", "shapes": text or None}]
+        [{"model": name_of_model(path), "workload": DEFAULT_WORKLOAD, "scope": "static", "shapes": text or None}]
     )
     outline = Profile(models, metadata={"format": "ONNX model", "source": path.name})
     profile = join_model(outline, graph, inputs={DEFAULT_WORKLOAD: inputs})

@@ -38,7 +38,7 @@ def profile_op(
     `dtype` is one type, or one for each input. Weights are constants as in a real model, unless `constants` lists
     the constant inputs by position or name. The other arguments are those of `profile`.
     """
-    built = build_operator(op_type, shapes, dtype=dtype, attributes=attributes, domain=domain, constants=constants)
+    built = build_operator(op_type, shapes, dtype, attributes, domain, constants)
     return measure_operator(built, **profile_arguments)
 
 

@@ -1,6 +1,7 @@
 """Profile a model, or whatever runs inside a block of code."""
 
 import inspect
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -31,7 +32,7 @@ from qprof_jupyter.capture.runtime import RUNTIME_ERRORS
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.torch_export import export, is_torch_module
 from qprof_jupyter.capture.worker import Progress
-from qprof_jupyter.core.arguments import whole_number
+from qprof_jupyter.core.arguments import positive_number, whole_number
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.report import Report
 
@@ -126,6 +127,8 @@ def plan(model: Any, folder: Path, progress: Progress, **arguments: Any) -> Task
     bound.apply_defaults()
     given = SimpleNamespace(**bound.arguments)
     settings = Settings(given.level, given.runs, given.warmup, given.memory_hz)
+    if given.timeout != math.inf:
+        positive_number("timeout", given.timeout, "of seconds")
     where = Where(
         given.backend or ("htp" if given.soc else None),
         None if given.threads is None else whole_number("threads", given.threads, least=1),

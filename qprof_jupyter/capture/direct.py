@@ -26,6 +26,7 @@ from qprof_jupyter.capture.values import shape_of
 from qprof_jupyter.capture.worker import Feed, Job, Progress, Request, Result
 from qprof_jupyter.capture.worker.protocol import OUTPUTS
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.model_names import UNNAMED, name_of_model
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
 from qprof_jupyter.core.workloads import Signature, find_workloads, size
@@ -49,7 +50,7 @@ class Model:
 
 def open_model(model: Any) -> Model:
     data = model_data(model)
-    name = data.stem if isinstance(data, Path) else "model"
+    name = name_of_model(data) if isinstance(data, Path) else UNNAMED
     if is_ort_format(data):
         with hooks.unobserved():
             try:

@@ -60,18 +60,18 @@ def resolve_shapes(ports: Sequence[Port], shapes: Shapes, partial: bool = False)
             resolved[port.name] = _whole_shape(shapes[port.name])
         elif port.shape is None or None in port.shape:
             example = "x".join("1" if dim is None else str(dim) for dim in dims) or "1x3x224x224"
-            flags[f"the shape of {port.name!r}"] = f"--shape {port.name}={example}"
+            flags[port.name] = f"--shape {port.name}={example}"
         elif None not in dims:
             resolved[port.name] = tuple(dim or 0 for dim in dims)
         else:
             unset = [
                 term for dim in port.shape if _size(dim, sizes) is None for term in _terms(dim) if term not in sizes
             ]
-            flags |= {f"the dimension {term!r}": f"--shape {term}=N" for term in unset if not term.isdigit()}
+            flags |= {term: f"--shape {term}=N" for term in unset if not term.isdigit()}
     if flags and not partial:
         raise ProfileError(
-            f"Inputs cannot be generated without {' and '.join(flags)}. Add {' '.join(flags.values())} "
-            "(in Python, shapes={name: size}), or pass your own inputs."
+            f"Inputs cannot be generated while the size of {', '.join(map(repr, flags))} is unknown. "
+            f"Add {' '.join(flags.values())} (in Python, shapes={{name: size}}), or pass your own inputs."
         )
     return resolved
 

@@ -4,19 +4,20 @@ import threading
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from time import perf_counter_ns
 from typing import Any
 
 from qprof_jupyter.capture import hooks, runtime
 from qprof_jupyter.capture.call_log import CallLog
-from qprof_jupyter.capture.recipe import FileVersion, Origin, Recipe
+from qprof_jupyter.capture.recipe import Recipe, Witnessed
+from qprof_jupyter.core.model_names import UNNAMED, name_of_model
+from qprof_jupyter.core.origin import FileVersion
 
 MAX_KEPT_BYTES = 512 * 2**20  # of model files, which the cell may overwrite or delete before we replay them
 ASYNC_WAIT_S = 10
 
 # Outlives any one observer, so that a session made in one profiled cell is known in the next.
-_origins: "weakref.WeakKeyDictionary[Any, Origin]" = weakref.WeakKeyDictionary()
+_witnessed: "weakref.WeakKeyDictionary[Any, Witnessed]" = weakref.WeakKeyDictionary()
 
 
 @dataclass(eq=False)
@@ -74,14 +75,14 @@ class Observer:
 
     def loaded(self, session: Any, model: str | bytes, time_ns: int) -> None:
         file = FileVersion.of(model) if isinstance(model, str) else None
-        _origins[session] = Origin(file)
-        self._creations[session] = Creation(Path(model).stem if isinstance(model, str) else "model", time_ns)
+        _witnessed[session] = Witnessed(file)
+        self._creations[session] = Creation(name_of_model(model) if isinstance(model, str) else UNNAMED, time_ns)
         if file and file not in self.kept_files and file.size + self._kept_bytes() <= MAX_KEPT_BYTES:
             self.kept_files[file] = file.path.read_bytes()
 
     def initialized(self, session: Any, disabled_optimizers: set[str], time_ns: int) -> None:
         if creation := self._creations.get(session):
-            _origins[session].disabled_optimizers = frozenset(disabled_optimizers)
+            _witnessed[session].disabled_optimizers = frozenset(disabled_optimizers)
             creation.initialize_ns = time_ns
             self.unused.append(creation)
 
@@ -106,7 +107,7 @@ class Observer:
     def _describe(self, session: Any) -> Recipe | None:
         owner = runtime.calling_session(session)
         try:
-            return Recipe.of(owner, _origins.get(session)) if owner else None
+            return Recipe.of(owner, _witnessed.get(session)) if owner else None
         except Exception as error:  # its calls can still be timed
             self.failed(error)
             return None

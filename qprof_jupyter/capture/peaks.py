@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import os
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -13,12 +12,12 @@ import msgspec
 import numpy as np
 import onnx
 import pandas as pd
-import platformdirs
 from onnx import helper, numpy_helper
 
 from qprof_jupyter.capture.worker import Job, Request, Result
+from qprof_jupyter.core.cache import cache_folder
 from qprof_jupyter.core.errors import ProfileError
-from qprof_jupyter.core.files import atomic_write
+from qprof_jupyter.core.files import write_file
 from qprof_jupyter.core.shapes import Shape
 from qprof_jupyter.readers.ort_trace import read_trace
 from qprof_jupyter.readers.source import Source
@@ -72,8 +71,7 @@ def cpu_peaks(machine: dict[str, Any], threads: int | None, run: Run, place: str
         peaks = _measure(threads, run)
         with suppress(OSError, ProfileError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(path) as file:
-                file.write(msgspec.json.encode(peaks))
+            write_file(path, msgspec.json.encode(peaks))
     return pd.DataFrame(msgspec.to_builtins(peaks)).assign(device="CPU", basis="measured")
 
 
@@ -85,8 +83,7 @@ def _cache_path(machine: dict[str, Any], threads: int | None, place: str | None)
         place,
         *(machine.get(name) for name in ("cpu", "chipset", "architecture", "cores", "onnxruntime")),
     ]
-    folder = os.environ.get("QPROF_CACHE_DIR") or platformdirs.user_cache_dir("qprof-jupyter", appauthor=False)
-    return Path(folder) / f"peaks-{hashlib.sha256(msgspec.json.encode(key)).hexdigest()[:16]}.json"
+    return cache_folder() / f"peaks-{hashlib.sha256(msgspec.json.encode(key)).hexdigest()[:16]}.json"
 
 
 def _read_cache(path: Path) -> list[_Peak]:

@@ -1,12 +1,13 @@
 """How a user's session was made: enough to build its twin, even after the session is gone."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from qprof_jupyter.capture import htp, runtime
 from qprof_jupyter.capture.worker import describe_interface
 from qprof_jupyter.core.devices import NOT_A_DEVICE
+from qprof_jupyter.core.model_names import UNNAMED, name_of_model
+from qprof_jupyter.core.origin import FileVersion
 
 _OPTIONS = (
     "intra_op_num_threads inter_op_num_threads execution_mode execution_order graph_optimization_level "
@@ -28,25 +29,8 @@ _ENTRIES = (
 ).split()
 
 
-class FileVersion(NamedTuple):
-    path: Path
-    size: int
-    modified_ns: int
-
-    @classmethod
-    def of(cls, path: str | Path) -> Self | None:
-        try:
-            status = Path(path).stat()
-        except OSError:
-            return None
-        return cls(Path(path).absolute(), status.st_size, status.st_mtime_ns)
-
-    def is_current(self) -> bool:
-        return FileVersion.of(self.path) == self
-
-
 @dataclass
-class Origin:
+class Witnessed:
     """What only watching a session's creation reveals."""
 
     file: FileVersion | None = None
@@ -73,7 +57,7 @@ class Recipe:
         return self.providers[0][0] == htp.PROVIDER
 
     @classmethod
-    def of(cls, session: Any, origin: Origin | None) -> Self:
+    def of(cls, session: Any, seen: Witnessed | None) -> Self:
         model = runtime.model_of(session)
         options, owner = runtime.options_of(session)
         provider_options = session.get_provider_options()
@@ -81,17 +65,17 @@ class Recipe:
         providers = [name for name in session.get_providers() if name != NOT_A_DEVICE]
         path = model if isinstance(model, str) else None
         return cls(
-            file=origin.file if origin else FileVersion.of(path) if path else None,
+            file=seen.file if seen else FileVersion.of(path) if path else None,
             data=model if isinstance(model, bytes) else None,
             providers=[(name, dict(provider_options.get(name, {}))) for name in providers],
             settings=(
                 *(getattr(options, name) for name in _OPTIONS),
                 *(runtime.config_entry(options, key) for key in _ENTRIES),
             ),
-            disabled_optimizers=origin.disabled_optimizers if origin else frozenset(),
+            disabled_optimizers=seen.disabled_optimizers if seen else frozenset(),
             interface=describe_interface(session),
-            name=Path(path).stem if path else session.get_modelmeta().graph_name or "model",
-            witnessed=origin is not None,
+            name=name_of_model(path) if path else session.get_modelmeta().graph_name or UNNAMED,
+            witnessed=seen is not None,
             options=options,
             options_owner=owner,
         )

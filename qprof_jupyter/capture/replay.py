@@ -9,13 +9,16 @@ from qprof_jupyter.capture import hooks, htp
 from qprof_jupyter.capture.assemble import Measured, assemble, cpu_clock_mhz, describe, scratch_folder
 from qprof_jupyter.capture.call_log import OPENING_CALLS, Calls
 from qprof_jupyter.capture.observer import Creation, Observer
-from qprof_jupyter.capture.recipe import FileVersion, Recipe
+from qprof_jupyter.capture.recipe import Recipe
 from qprof_jupyter.capture.samples import representatives
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.twin import NoTwin, Twin, is_random, job_of
 from qprof_jupyter.capture.worker import CPU, Progress, describe_machine
 from qprof_jupyter.core.emulated import as_emulated
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.labels import numbered
+from qprof_jupyter.core.model_names import UNNAMED
+from qprof_jupyter.core.origin import FileVersion
 from qprof_jupyter.core.profile import Profile, merge
 from qprof_jupyter.core.workloads import Workload, find_workloads
 
@@ -99,14 +102,9 @@ def _matching_their_file(alike: list[_Model], kept_files: KeptFiles) -> list[_Mo
 
 
 def _name(models: list[_Model]) -> list[_Model]:
-    taken: set[str] = set()
-    for model in models:
-        model.name = base = model.recipe.name if model.recipe else "model"
-        number = 1
-        while model.name in taken:
-            number += 1
-            model.name = f"{base} #{number}"
-        taken.add(model.name)
+    names = numbered([model.recipe.name if model.recipe else UNNAMED for model in models])
+    for model, name in zip(models, names, strict=True):
+        model.name = name
     return models
 
 

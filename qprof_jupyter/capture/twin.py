@@ -12,10 +12,11 @@ import psutil
 
 from qprof_jupyter.capture import htp, runtime, worker
 from qprof_jupyter.capture.artifacts import contained
-from qprof_jupyter.capture.recipe import FileVersion, Recipe
+from qprof_jupyter.capture.recipe import Recipe
 from qprof_jupyter.capture.samples import Sample
 from qprof_jupyter.capture.settings import Settings
 from qprof_jupyter.capture.worker import CPU, Digest, Job, Progress, Result, Series
+from qprof_jupyter.core.origin import FileVersion
 from qprof_jupyter.graph.weightless import ModelData, external_files, is_ort_format, read_weightless
 
 MEMORY_FACTOR = 2.0  # loading holds the weights once as read and once as packed for the kernels

@@ -1,5 +1,7 @@
 """What an exporter's names say."""
 
+from itertools import accumulate
+
 
 def module_in_name(name: str) -> str | None:
     """`layer1.0` for `/layer1/layer1.0/Add_output_0`."""
@@ -11,3 +13,8 @@ def module_in_name(name: str) -> str | None:
             path.pop()
         path.append(scope)
     return ".".join(path)
+
+
+def ancestry(module: str) -> list[str]:
+    """`a`, `a.b` and `a.b.c` for `a.b.c`."""
+    return [path for path in accumulate(module.split("."), "{}.{}".format) if path]

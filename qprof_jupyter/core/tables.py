@@ -218,9 +218,9 @@ def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
     filled = [table for table in tables if len(table)] or tables[:1]
     if len(filled) == 1:
         return filled[0]
-    for column in filled[0].select_dtypes("category"):
+    for column in set.intersection(*(set(table.select_dtypes("category").columns) for table in filled)):
         labels = pd.Index([label for table in filled for label in table[column].cat.categories], dtype=TEXT).unique()
-        filled = [table.assign(**{str(column): table[column].cat.set_categories(labels)}) for table in filled]
+        filled = [table.assign(**{column: table[column].cat.set_categories(labels)}) for table in filled]
     return pd.concat(filled, ignore_index=True)
 
 

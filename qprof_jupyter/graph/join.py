@@ -11,6 +11,7 @@ import pandas as pd
 
 from qprof_jupyter.core.collector import collector_paused
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.names import ancestry
 from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.graph.cost import has_macs
 from qprof_jupyter.graph.costing import Costing, OpCost, executions
@@ -97,7 +98,7 @@ def _execution_counts(profile: Profile) -> dict[str, dict[str, float]]:
 def _describe_ops(linked: Linked, modules: Mapping[Node, str | None]) -> pd.DataFrame:
     lineage, position = linked.lineage, {node: at for at, node in enumerate(linked.model.nodes)}
     heavy_under = Counter(
-        prefix for node in linked.model.nodes if has_macs(node.op_type) for prefix in _ancestry(modules[node] or "")
+        prefix for node in linked.model.nodes if has_macs(node.op_type) for prefix in ancestry(modules[node] or "")
     )
     rows = []
     for op in linked.ops:
@@ -114,17 +115,12 @@ def _module(sources: Sequence[Node], modules: Mapping[Node, str | None], heavy_u
     own = modules[sources[0]] or ""
     heavy = [modules[node] or "" for node in sources if has_macs(node.op_type)]
     if len(heavy) > 1:
-        shared = [prefix for prefix in _ancestry(heavy[0]) if all(prefix in _ancestry(other) for other in heavy)]
+        shared = [prefix for prefix in ancestry(heavy[0]) if all(prefix in ancestry(other) for other in heavy)]
         return shared[-1] if shared else ""
     outer = own.rpartition(".")[0]
     others = {modules[node] or "" for node in sources if node.op_type not in TRANSPARENT} - {own}
-    wraps = heavy and heavy_under.get(outer) == 1 and any(outer in _ancestry(other) for other in others)
+    wraps = heavy and heavy_under.get(outer) == 1 and any(outer in ancestry(other) for other in others)
     return outer if wraps else own
-
-
-def _ancestry(module: str) -> list[str]:
-    parts = module.split(".") if module else []
-    return [".".join(parts[: depth + 1]) for depth in range(len(parts))]
 
 
 def _update(table: pd.DataFrame, news: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

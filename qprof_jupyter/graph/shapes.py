@@ -6,7 +6,7 @@ shapes that the trace recorded and only fills the gaps between them.
 
 import contextlib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from onnx import TensorProto, helper, numpy_helper, shape_inference
 from qprof_jupyter.core.shapes import Shape
 from qprof_jupyter.graph.cost import element_bits
 from qprof_jupyter.graph.structure import Graph
+from qprof_jupyter.graph.weightless import with_bodies
 
 MAX_FOLLOWED_VALUES = 32
 
@@ -48,7 +49,7 @@ def weight_types(graph: Graph) -> dict[str, Type]:
 def infer_types(graph: Graph, recorded: Mapping[str, Type]) -> dict[str, Type]:
     proto = onnx.ModelProto()
     proto.CopyFrom(graph.proto)
-    for body in _bodies(proto.graph) if recorded else ():
+    for body in with_bodies(proto.graph) if recorded else ():
         _declare(body, recorded)
     for data_propagation in (True, False):  # following values fails outright on some valid models
         try:
@@ -56,7 +57,7 @@ def infer_types(graph: Graph, recorded: Mapping[str, Type]) -> dict[str, Type]:
             break
         except (shape_inference.InferenceError, onnx.checker.ValidationError, RuntimeError):
             continue
-    declared = (value for body in _bodies(proto.graph) for value in (*body.input, *body.value_info, *body.output))
+    declared = (value for body in with_bodies(proto.graph) for value in (*body.input, *body.value_info, *body.output))
     types = {value.name: _type_of(value) for value in declared}
     for name, known in recorded.items():  # a provider may have run it in another type than the model's
         types[name] = Type(types.get(name, known).dtype or known.dtype, known.dims)
@@ -110,15 +111,6 @@ def _evaluate(
 def _type_proto(known: Type) -> onnx.TypeProto:
     dims = None if known.dims is None else [None if dim == "?" else dim for dim in known.dims]
     return helper.make_tensor_type_proto(_NUMBERS[known.dtype or ""], dims)
-
-
-def _bodies(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    yield graph
-    for node in graph.node:
-        if node.op_type in ("If", "Loop", "Scan") or node.domain:
-            for attribute in node.attribute:
-                if attribute.type == onnx.AttributeProto.GRAPH:
-                    yield from _bodies(attribute.g)
 
 
 def _declare(graph: onnx.GraphProto, recorded: Mapping[str, Type]) -> None:

@@ -1,7 +1,7 @@
 """A model as one flat list of nodes: subgraphs unfolded, functions inlined, every node and tensor named uniquely."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +12,7 @@ from onnx import AttributeProto, inliner
 
 from qprof_jupyter.core.collector import collector_paused
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.labels import NestedLabels
 from qprof_jupyter.graph.weightless import ModelData, read_weightless
 
 MAX_ATTRIBUTE_ITEMS = 64
@@ -150,20 +151,12 @@ def in_running_order(nodes: list[Node]) -> list[Node]:
 
 
 def _label(nodes: list[Node]) -> None:
-    """A name that is unique stays as it is. Others get their holder's label, and then a number."""
-    uses = Counter(node.name for node in nodes)
-    taken = {name for name, count in uses.items() if name and count == 1}
-    numbers: Counter[str] = Counter()
+    labels = NestedLabels([(node.name, node.holder) for node in nodes if node.name])
     for position, node in enumerate(nodes):
-        if node.name and uses[node.name] == 1:
-            node.label = node.name
-            continue
-        plain = node.name or f"{node.op_type}_{position}"
-        node.label = stem = f"{node.holder.label}/{plain}" if node.holder and node.name else plain
-        while node.label in taken:
-            numbers[stem] += 1
-            node.label = f"{stem} ({numbers[stem] + 1})"
-        taken.add(node.label)
+        if node.name:
+            node.label = labels.claim(node.name, node.holder.label if node.holder else None)
+        else:
+            node.label = labels.stand_in(f"{node.op_type}_{position}")
 
 
 def _attribute_value(attribute: AttributeProto) -> Any:

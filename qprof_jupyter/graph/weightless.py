@@ -62,16 +62,16 @@ def read_weightless(model: ModelData) -> onnx.ModelProto:
 
 def external_files(proto: onnx.ModelProto) -> set[str]:
     """The files that hold the model's weights, relative to its folder."""
-    tensors = [tensor for graph in _graphs(proto.graph) for tensor in graph.initializer]
+    tensors = [tensor for graph in with_bodies(proto.graph) for tensor in graph.initializer]
     return {entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"}
 
 
-def _graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+def with_bodies(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
     yield graph
     for node in graph.node:
         for attribute in node.attribute:
             if attribute.type == onnx.AttributeProto.GRAPH:
-                yield from _graphs(attribute.g)
+                yield from with_bodies(attribute.g)
 
 
 def open_model_data(model: ModelData) -> BinaryIO:

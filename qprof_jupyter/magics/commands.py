@@ -24,7 +24,15 @@ if TYPE_CHECKING:
 NAMES = ("profile", "qprof")
 
 
+def _refuse_target(_: str) -> None:
+    raise UsageError(
+        "--target cannot apply to a cell, whose code runs on this machine. "
+        "Send the model instead: %profile model.onnx --inputs feed --target URL."
+    )
+
+
 _CELL = Parser("%%profile", "Profile every ONNX Runtime call that the cell makes.")
+_CELL.add_argument("--target", type=_refuse_target, help=argparse.SUPPRESS)
 _LINE = Parser("%profile", "Profile a model, or open a recorded profile.")
 _LINE.add_argument("model", help="a model file, a variable that holds a model or a session, or a recorded profile")
 _LINE.add_argument("--inputs", metavar="NAME", type=variable, help="a variable that holds a feed or a list of feeds")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, name: str, description: str) -> None:
-        super().__init__(name, description=description, add_help=False, allow_abbrev=False, conflict_handler="resolve")
+        super().__init__(name, description=description, add_help=False, allow_abbrev=False)
         self.add_argument("-o", "--output", metavar="NAME", type=variable, help="keep the report in this variable")
         self.add_argument("-q", "--quiet", action="store_true", help="do not show the report")
         flags.add_measuring(self)

@@ -35,8 +35,7 @@ _PARSER.add_argument("models", nargs="+", help="model files, or variables that h
 _PARSER.add_argument("--threads", type=_numbers, metavar="1,2")
 _PARSER.add_argument("--backend", type=_words, metavar="cpu,htp")
 _PARSER.add_argument("--soc", type=_words, metavar="SM8650,SM8750")
-_PARSER.add_argument("--target", dest="targets", type=_words, metavar="URL,URL")
-_PARSER.set_defaults(target=None)  # the list above replaces the common flag
+_PARSER.add_argument("--target", type=_words, metavar="URL,URL")
 _PARSER.add_argument("--shape", action="append", type=_sizes, metavar="NAME=1,8", help="repeat for more")
 _PARSER.add_argument("--option", action="append", type=_named, metavar="KEY=A,B", help="repeat for more")
 _PARSER.add_argument("--results", metavar="FOLDER", help="keep the reports here, and resume from them")
@@ -49,8 +48,7 @@ class SweepMagics:
 
     def profile_sweep(self, line: str) -> None:
         arguments, variables = _PARSER.parse_line(line), self.shell.user_ns
-        swept = {name: getattr(arguments, name) for name in ("threads", "backend", "soc")}
-        swept["target"] = arguments.targets
+        swept = {name: getattr(arguments, name) for name in ("threads", "backend", "soc", "target")}
         swept |= {"shapes": dict(arguments.shape or ()), "options": dict(arguments.option or ())}
         with usage_errors():
             sweep = qp.sweep(

@@ -15,7 +15,7 @@ from qprof_jupyter.readers.format import Format
 from qprof_jupyter.readers.onnxruntime.json_array import empty_trace
 from qprof_jupyter.readers.qualcomm import htp_formats, log_formats
 from qprof_jupyter.readers.ryzenai import formats as ryzenai
-from qprof_jupyter.readers.source import Source
+from qprof_jupyter.readers.source import Source, entries
 
 LISTED_CAPTURES = 20
 MAX_ENTRIES = 20_000
@@ -55,28 +55,20 @@ def captures_in(folder: Path) -> list[Capture]:
     captures: list[Capture] = []
     pending, looked_at = [folder], 0
     while pending:
-        entries = _entries(pending.pop())
-        looked_at += len(entries)
+        visible = [path for path in entries(pending.pop()) if not path.name.startswith(".")]
+        looked_at += len(visible)
         if looked_at > MAX_ENTRIES:
             raise ProfileError(
                 f"{folder} holds over {MAX_ENTRIES:,} files, which is the limit. Name a folder within it."
             )
         found: dict[Path, Capture] = {}
-        for path in entries:
+        for path in visible:
             with suppress(ProfileError):  # an unreadable neighbour must not hide a good capture
                 if capture := _recognise(Source(path)):
                     found[path] = capture
-        pending += [path for path in entries if path not in found and path.is_dir() and not path.is_symlink()]
+        pending += [path for path in visible if path not in found and path.is_dir() and not path.is_symlink()]
         captures += _without_companions(found.values())
     return sorted(captures, key=lambda capture: capture.source.path)
-
-
-def _entries(folder: Path) -> list[Path]:
-    try:
-        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError:
-        return []
-    return [path for path in paths if path.is_file() or path.is_dir()]  # opening a pipe would block
 
 
 def _without_companions(captures: Iterable[Capture]) -> list[Capture]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 BLUE, ORANGE, GREY = "#0072b2", "#e69f00", "#999999"
+OTHER_TYPES = "other"  # those that get no colour of their own
 CATEGORIES = (BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 
 

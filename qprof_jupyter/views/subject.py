@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from qprof_jupyter.analysis.keys import keys_of, label, rows_of
+from qprof_jupyter.analysis.keys import by_time_taken, label, rows_of
 from qprof_jupyter.analysis.phases import phases_of
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.core.arguments import whole_number
@@ -35,8 +35,7 @@ def choose_subject(
 ) -> Subject:
     """By default, the workload that took the most time."""
     models = _named(_named(results.models, "model", model), "workload", workload)
-    time_taken = models["latency_us"].fillna(models["ops_us"]) * models["calls"].fillna(models["steady"]).fillna(1)
-    key = keys_of(models)[int(time_taken.fillna(0).argmax())]
+    key = by_time_taken(models)[0]
     level = _choose_level(levels_of(results, key), nested, basis)
     counters = rows_of(results.counters, key).dropna(subset=["time_us", "value"])
     return Subject(

@@ -9,6 +9,8 @@ LONGEST_LABEL = 96
 
 def render_text(summary: Summary) -> str:
     blocks = [[f"! {alert}"] for alert in summary.alerts] if summary.sections else [[NOTHING_PROFILED]]
+    if summary.overview:
+        blocks.append(_table_lines(summary.overview))
     for section in summary.sections:
         blocks.append([f"{section.title}: {section.headline}", *(f"  {fact}" for fact in section.facts)])
         if section.findings:

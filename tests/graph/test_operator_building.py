@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,8 @@ from hypothesis import strategies as st
 from qprof_jupyter import ProfileError
 from qprof_jupyter.capture.copies import outputs_on_cpu
 from qprof_jupyter.graph.operator.building import build_operator
+
+build = partial(build_operator, dtype="float32", attributes=None, domain=None, constants=None)
 
 X = (2, 8)
 
@@ -32,7 +36,7 @@ X = (2, 8)
     ],
 )
 def test_weights_are_constant_and_the_model_runs(op_type, shapes, arguments, fed, result):
-    operator = build_operator(op_type, shapes, **arguments)
+    operator = build(op_type, shapes, **arguments)
     assert list(operator.feed) == fed
     assert outputs_on_cpu(operator)[0].shape == result
 
@@ -40,7 +44,7 @@ def test_weights_are_constant_and_the_model_runs(op_type, shapes, arguments, fed
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=3), st.data())
 def test_generated_indices_are_in_range(shape, data):
     axis = data.draw(st.integers(0, len(shape) - 1))
-    operator = build_operator("Gather", [shape, (9,)], attributes={"axis": axis})
+    operator = build("Gather", [shape, (9,)], attributes={"axis": axis})
     assert outputs_on_cpu(operator)[0].shape[axis] == 9
 
 
@@ -64,4 +68,4 @@ def test_generated_indices_are_in_range(shape, data):
 )
 def test_a_mistake_is_named(op_type, shapes, arguments, message):
     with pytest.raises(ProfileError, match=message):
-        build_operator(op_type, shapes, **arguments)
+        build(op_type, shapes, **arguments)

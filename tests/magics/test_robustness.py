@@ -15,7 +15,7 @@ OPS = "sorted(report.ops.op_type)"
 REPEATS = int(os.environ.get("QPROF_REPEATS", "25"))
 
 HELPERS = """
-import gc, os, psutil, threading, weakref
+import contextlib, gc, os, psutil, threading, weakref
 process = psutil.Process()
 
 def stall(*arguments, **named):
@@ -30,8 +30,11 @@ def usage():
     return process.memory_info().rss, objects, process.num_threads(), handles
 
 def open_scratch_files():
-    links = [entry.path for entry in os.scandir("/proc/self/fd")] if os.path.isdir("/proc/self/fd") else []
-    return [os.readlink(link) for link in links if "qprof-" in os.path.realpath(link)]
+    paths = []
+    for name in os.listdir("/proc/self/fd") if os.path.isdir("/proc/self/fd") else []:
+        with contextlib.suppress(FileNotFoundError):  # closed since it was listed
+            paths.append(os.readlink(f"/proc/self/fd/{name}"))
+    return [path for path in paths if "qprof-" in path]
 """
 
 # Root ignores permissions unless it gives up its capabilities. Threads started afterwards inherit the loss.

@@ -12,6 +12,7 @@ from qprof_jupyter.analysis.comparison import verdicts as statistics
 from qprof_jupyter.analysis.comparison.matching import match
 from qprof_jupyter.analysis.comparison.verdicts import Estimate, Floats
 from qprof_jupyter.analysis.keys import Key, rows_of
+from qprof_jupyter.analysis.partitions import is_opened_partition
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.core.emulated import EMULATED
 
@@ -41,7 +42,7 @@ class Side:
     def ops(self) -> pd.DataFrame:
         """Those that compute: a partition gives way to its inner ops, and a GPU kernel to the op that launched it."""
         ops = rows_of(self.sessions[0].ops, self.key)
-        covering = ops["op"][ops["op"].isin(ops["parent"]) & (ops["op"] == ops["partition"])]
+        covering = ops["op"][is_opened_partition(ops)]
         return ops[~ops["op"].isin(covering) & (ops["parent"].isna() | ops["parent"].isin(covering))]
 
     @cached_property

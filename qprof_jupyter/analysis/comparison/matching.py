@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from qprof_jupyter.analysis.modules import INSERTED, TOP_LEVEL, UNKNOWN
+from qprof_jupyter.analysis.modules import INSERTED, UNKNOWN, module_labels
+from qprof_jupyter.core.components import components
 from qprof_jupyter.core.families import family_of
 
 LEAST_SHARED = 0.5  # of the ops on the side that has fewer; below it, the models are unrelated
@@ -23,7 +25,7 @@ def match(ops: dict[str, pd.DataFrame], nodes: dict[str, pd.DataFrame]) -> Match
     """Both are by side, `a` and `b`. Each side's ops come costliest first."""
     table = pd.concat([own.assign(side=side) for side, own in ops.items()], ignore_index=True)
     inserted = table["inserted"].fillna(False).astype(bool)
-    table["group"] = _connected(table, nodes)
+    table["group"] = np.array(_connected(table, nodes), np.int64)
     sides = table[~inserted].groupby("group")["side"].transform("nunique")
     shared = (sides == 2).groupby(table["side"]).mean()
     by_type = len(shared) == 2 and bool(shared.max() < LEAST_SHARED)
@@ -31,7 +33,7 @@ def match(ops: dict[str, pd.DataFrame], nodes: dict[str, pd.DataFrame]) -> Match
         table["group"] = pd.factorize(table["op_type"], use_na_sentinel=False)[0]
         table = table.assign(label=table["op_type"].fillna(UNKNOWN), module=None)
     else:
-        module = table["module"].replace("", TOP_LEVEL).fillna(UNKNOWN).mask(inserted, INSERTED)
+        module = module_labels(table)
         table = table.assign(
             label=table["op"].mask(inserted, f"{INSERTED} " + table["op_type"].fillna("")), module=module
         )
@@ -47,18 +49,7 @@ def _connected(table: pd.DataFrame, nodes: dict[str, pd.DataFrame]) -> list[int]
         own = [] if by_name else marks[side].get(op, [])
         for mark in own or [("inserted", op_type) if inserted else ("op", op, op_type)]:
             sharing[mark].append(row)
-    leader = list(range(len(table)))
-
-    def find(row: int) -> int:
-        while leader[row] != row:
-            leader[row] = leader[leader[row]]
-            row = leader[row]
-        return row
-
-    for first, *others in sharing.values():
-        for other in others:
-            leader[find(other)] = find(first)
-    return [find(row) for row in range(len(table))]
+    return components(len(table), [(first, other) for first, *others in sharing.values() for other in others])
 
 
 def _marks(nodes: pd.DataFrame) -> dict[str, list[Hashable]]:
@@ -83,7 +74,9 @@ def _describe(table: pd.DataFrame) -> pd.DataFrame:
         members[group, side].append((op, op_type))
     for group, row in rows.items():
         row.update(_sides(members[group, "a"], members[group, "b"]))
-    return pd.DataFrame(rows.values(), index=list(rows), columns=["op", "module", *dict(_sides([], []))])
+    return pd.DataFrame(
+        rows.values(), index=np.array(list(rows), np.int64), columns=["op", "module", *dict(_sides([], []))]
+    )
 
 
 def _sides(a: list[tuple[str, str]], b: list[tuple[str, str]]) -> Iterator[tuple[str, object]]:

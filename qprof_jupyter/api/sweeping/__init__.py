@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -58,4 +59,7 @@ def _run(configurations: list[Configuration], executor: Any, results: Folder | N
     with progress_bar() as progress:
         rows = run_all(configurations, executor, folder, progress)
     files = [folder / configuration.file_name for configuration in configurations]
-    return Sweep([configuration.labels for configuration in configurations], rows, files, keep_alive=scratch)
+    found = Sweep([configuration.labels for configuration in configurations], rows, files)
+    if scratch:
+        weakref.finalize(found, scratch.cleanup)
+    return found

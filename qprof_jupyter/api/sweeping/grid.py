@@ -15,8 +15,9 @@ import onnx
 
 from qprof_jupyter.api.operators import profile_op
 from qprof_jupyter.api.profiling import profile
-from qprof_jupyter.capture.recipe import FileVersion
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.model_names import UNNAMED, name_of_model
+from qprof_jupyter.core.origin import FileVersion
 from qprof_jupyter.graph.weightless import external_files, read_weightless
 from qprof_jupyter.report import Report
 
@@ -47,13 +48,8 @@ class _Subject(NamedTuple):
 
 
 def model_grid(model: Any, arguments: Mapping[str, Any]) -> list[Configuration]:
-    models = (
-        list(model.values())
-        if isinstance(model, Mapping)
-        else list(model)
-        if isinstance(model, list | tuple)
-        else [model]
-    )
+    several = model.values() if isinstance(model, Mapping) else model
+    models = list(several) if isinstance(model, Mapping | list | tuple) else [model]
     if not all(isinstance(one, str | os.PathLike | bytes | onnx.ModelProto) for one in models):
         raise ProfileError("A sweep takes models as paths, bytes or ModelProtos. Export or save any other kind first.")
     names = list(map(str, model)) if isinstance(model, Mapping) else _names(models)
@@ -76,9 +72,8 @@ def operator_grid(op_type: str, shapes: Sequence[Sequence[Any]], arguments: Mapp
 def _grid(
     function: Callable[..., Report], subjects: list[_Subject], arguments: Mapping[str, Any], also_allowed: Sequence[str]
 ) -> list[Configuration]:
-    if unknown := set(arguments) - {*inspect.signature(profile).parameters, *also_allowed} | {"artifacts"} & set(
-        arguments
-    ):
+    allowed = {*inspect.signature(profile).parameters, *also_allowed} - {"artifacts"}
+    if unknown := arguments.keys() - allowed:
         raise ProfileError(f"A sweep has no argument {unknown.pop()!r}.")
     axes = list(_axes(arguments))
     count = len(subjects) * math.prod(len(axis.values) for axis in axes)
@@ -132,7 +127,7 @@ def _text(shape: Any) -> str:
 
 
 def _names(models: list[Any]) -> list[str]:
-    stems = [Path(one).stem if isinstance(one, str | os.PathLike) else "model" for one in models]
+    stems = [name_of_model(Path(one)) if isinstance(one, str | os.PathLike) else UNNAMED for one in models]
     return [stem if stems.count(stem) == 1 else f"{stem} #{index + 1}" for index, stem in enumerate(stems)]
 
 
@@ -156,14 +151,10 @@ def _parts(value: Any) -> Iterator[bytes]:
         )
     elif isinstance(value, Path):
         yield repr([FileVersion.of(path) for path in _files_of(value)]).encode() + bytes(value)
+    elif isinstance(value, onnx.ModelProto):
+        yield value.SerializeToString()
     else:
-        yield (
-            value.SerializeToString()
-            if isinstance(value, onnx.ModelProto)
-            else value
-            if isinstance(value, bytes)
-            else repr(value).encode()
-        )
+        yield value if isinstance(value, bytes) else repr(value).encode()
 
 
 def _files_of(model: Path) -> list[Path]:

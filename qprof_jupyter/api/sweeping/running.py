@@ -3,28 +3,29 @@
 import contextlib
 import hashlib
 import platform
+import re
 import time
 from collections.abc import Iterator, Sequence
 from concurrent import futures
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.analysis.sweep import Row, figures_of
 from qprof_jupyter.api.progress import redirected
 from qprof_jupyter.api.sweeping.grid import Configuration
 from qprof_jupyter.capture.assemble import scratch_folder
+from qprof_jupyter.capture.remote.address import parse_address
 from qprof_jupyter.capture.worker import Progress
+from qprof_jupyter.core.cache import cache_folder
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.files import write_file
 from qprof_jupyter.core.storage import load_profile, save_profile
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+ON_THIS_MACHINE = re.compile(r"(localhost|127\.0\.0\.1)(:\d+)?|::1|emulator-\d+")
 
 
 class _Outcome(NamedTuple):
@@ -42,7 +43,7 @@ def run_all(
             rows[index] = _resumed(folder / configuration.file_name)
         waiting = {index: one for index, one in enumerate(configurations) if rows[index] is None}
         # Even a remote profile is analysed here, which would disturb a local measurement.
-        uses_this_machine = any(_board(one) in (None, *LOOPBACK) for one in waiting.values())
+        uses_this_machine = any(ON_THIS_MACHINE.fullmatch(_board(one) or "localhost") for one in waiting.values())
 
         def show(*_: object) -> None:
             done = len(rows) - rows.count(None)
@@ -109,15 +110,14 @@ def _measure(configuration: Configuration, uses_this_machine: bool, progress: Pr
 
 
 def _board(configuration: Configuration) -> str | None:
-    target = configuration.arguments.get("target")
-    with contextlib.suppress(ValueError):
-        return None if target is None else urlsplit(target).hostname or target
-    return str(target)
+    with contextlib.suppress(ProfileError):  # no target; or a bad one, which its own row will explain
+        return parse_address(configuration.arguments.get("target")).transport.name.lower()
+    return None
 
 
 def _lock(machine: str) -> FileLock:
     """Named after the machine, because a cluster's machines may share the folder."""
-    return FileLock(user_cache_path("qprof-jupyter", ensure_exists=True) / f"measuring-{_short_hash(machine)}.lock")
+    return FileLock(cache_folder() / f"measuring-{_short_hash(machine)}.lock")
 
 
 def _short_hash(name: str) -> str:

@@ -8,6 +8,8 @@ It reads lines of JSON and the files that they list, and answers in lines of `MA
 
 It may answer `refused` at any point. However it ends, it first ends the worker and removes its scratch folder.
 """
+# It runs only on a POSIX target, though the type checker also reads it as if on Windows.
+# mypy: disable-error-code="attr-defined"
 
 import contextlib
 import hashlib

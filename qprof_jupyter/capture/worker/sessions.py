@@ -42,9 +42,8 @@ def _create(request: Request, options: Any) -> tuple[Any, float]:
             ort.register_execution_provider_library(name, library)
     providers: list[tuple[str, dict[str, str]]] | None = request.providers
     devices = sorted(_devices(), key=lambda device: device.device.type != ort.OrtHardwareDeviceType.NPU)
-    if registered_plugins().keys() & {
-        name for name, _ in request.providers
-    }:  # asked for by name, a plugin silently becomes the CPU
+    plugins = registered_plugins()
+    if any(name in plugins for name, _ in request.providers):  # asked for by name, a plugin silently becomes the CPU
         providers = None
         for name, provider_options in request.providers:
             if name != CPU:

@@ -24,11 +24,10 @@ _PARAMETERS = {"shape", "axes", "axis", "starts", "ends", "steps", "pads", "repe
 def build_operator(
     op_type: str,
     shapes: Sequence[Any],
-    *,
-    dtype: Any = "float32",
-    attributes: Mapping[str, Any] | None = None,
-    domain: str | None = None,
-    constants: Collection[int | str] | None = None,
+    dtype: Any,
+    attributes: Mapping[str, Any] | None,
+    domain: str | None,
+    constants: Collection[int | str] | None,
 ) -> Operator:
     """A model of one operator, and inputs for it. The arguments are those of `profile_op`."""
     attributes = {} if attributes is None else attributes

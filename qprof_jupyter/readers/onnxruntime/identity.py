@@ -3,15 +3,13 @@
 A subgraph may repeat an outer node's name, type and index, so an op is a subject together with the op that holds it.
 """
 
-from collections import Counter
-from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from qprof_jupyter.core.devices import device_of
+from qprof_jupyter.core.labels import NestedLabels
 from qprof_jupyter.readers.onnxruntime.decoding import Subject, Trace
 from qprof_jupyter.readers.onnxruntime.timeline import NONE, Rows, follow
 
@@ -37,11 +35,11 @@ def identify_ops(trace: Trace, events: pd.DataFrame) -> tuple[Rows, list[Op]]:
     codes = _adopt_strays(codes, events, len(keys), len(trace.subjects))
     used = np.bincount(codes, minlength=len(keys)) > 0
     subjects = {code: trace.subjects[keys[code][1]] for code in np.flatnonzero(used).tolist()}
-    labels = _Labels([_plain_label(subject) for subject in subjects.values()])
+    labels = NestedLabels([(_plain_label(subject), keys[code][0]) for code, subject in subjects.items()])
     ops: dict[int, Op] = {}
     for code, subject in subjects.items():
         holder = ops.get(keys[code][0])
-        label = labels.claim(_plain_label(subject), holder)
+        label = labels.claim(_plain_label(subject), holder.op if holder else None)
         ops[code] = _kernel(label, subject, holder) if subject.is_kernel else _node(label, subject, holder)
     return (np.cumsum(used) - 1)[codes], list(ops.values())
 
@@ -72,24 +70,6 @@ def _adopt_strays(codes: Rows, events: pd.DataFrame, op_count: int, subject_coun
 
 def _plain_label(subject: Subject) -> str:
     return subject.op or subject.op_name or "unnamed"
-
-
-class _Labels:
-    """Keeps a label as it is where it is unique; otherwise adds the holding op, and then a number."""
-
-    def __init__(self, plain: list[str]) -> None:
-        self._uses = Counter(plain)
-        self._taken = {label for label, uses in self._uses.items() if uses == 1}
-        self._numbers: dict[str, Iterator[int]] = {}
-
-    def claim(self, plain: str, holder: Op | None) -> str:
-        if self._uses[plain] == 1:
-            return plain
-        label = stem = f"{holder.op}/{plain}" if holder else plain
-        while label in self._taken:
-            label = f"{stem} ({next(self._numbers.setdefault(stem, count(2)))})"
-        self._taken.add(label)
-        return label
 
 
 def _node(label: str, subject: Subject, holder: Op | None) -> Op:

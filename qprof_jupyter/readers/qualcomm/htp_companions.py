@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qprof_jupyter.core.errors import ProfileError
+from qprof_jupyter.core.origin import FileVersion
 from qprof_jupyter.readers.qualcomm.htp_kinds import Kind, kind_of
 from qprof_jupyter.readers.qualcomm.htp_ops import Inference, is_inserted
 from qprof_jupyter.readers.qualcomm.op_trace import read_op_trace
 from qprof_jupyter.readers.qualcomm.qhas import read_qhas
 from qprof_jupyter.readers.qualcomm.runtrace import read_runtrace
-from qprof_jupyter.readers.source import Source
+from qprof_jupyter.readers.source import Source, entries
 
 INFERENCE_READERS = {Kind.QHAS: read_qhas, Kind.OP_TRACE: read_op_trace}
 NEARBY_CYCLES = 2**35  # some 20 s; files that start further apart are not worth reading to compare
@@ -61,11 +62,10 @@ def companions_of(leader: Source) -> Companions:
 
 def _neighbours(source: Source) -> dict[Kind, list[Source]]:
     found: dict[Kind, list[Source]] = {}
-    with suppress(OSError):
-        for path in sorted(source.path.parent.iterdir()):
-            with suppress(ProfileError, OSError):
-                if path.name != source.path.name and path.is_file() and (kind := kind_of(other := Source(path))):
-                    found.setdefault(kind, []).append(other)
+    for path in entries(source.path.parent):
+        with suppress(ProfileError):
+            if path.name != source.path.name and (kind := kind_of(other := Source(path))):
+                found.setdefault(kind, []).append(other)
     return found
 
 
@@ -84,14 +84,13 @@ def _belongs(source: Source, leader: Source) -> bool:
 
 def _identity(source: Source) -> _Identity:
     try:
-        status = source.path.stat()
-        return _read_identity(source.path.resolve(), (status.st_mtime_ns, status.st_size))
-    except (ProfileError, OSError):
+        return _read_identity(source.path.resolve(), FileVersion.of(source.path))
+    except ProfileError:
         return _Identity()
 
 
 @lru_cache(maxsize=32)
-def _read_identity(path: Path, _version: tuple[int, int]) -> _Identity:
+def _read_identity(path: Path, _version: FileVersion | None) -> _Identity:
     source = Source(path)
     kind = kind_of(source)
     if kind is not None and kind in INFERENCE_READERS:

@@ -1,7 +1,6 @@
 """The rows of a QNN profiling CSV. `qnn-profile-viewer` and ONNX Runtime write the same seven columns."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -38,8 +37,8 @@ def read_rows(source: Source, notes: list[str]) -> Iterator[Row]:
         raise ProfileError(f"{source.path.name} has no header row. Export it again.")
     positions = [header.names.index(name) for name in COLUMNS]
     broken_line = None
-    with source.open() as stream:
-        lines = islice(io.TextIOWrapper(stream, "utf-8", "replace", newline=""), header.line + 1, None)
+    with source.open_text() as text:
+        lines = islice(text, header.line + 1, None)
         # Split line by line: nothing is quoted in a name, so a stray quote must not swallow the rows after it.
         for number, line in enumerate(lines, header.line + 2):
             where = f"Line {number} of {source.path.name}"

@@ -8,7 +8,7 @@ import msgspec
 
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.core.profile import Profile
-from qprof_jupyter.readers.source import Source
+from qprof_jupyter.readers.source import Source, entries
 
 MAX_CANDIDATES = 16
 _NO_TYPES = "The log has no op types. Put the converter's _net.json for this model beside it."
@@ -34,10 +34,9 @@ def with_net_types(profile: Profile, source: Source) -> Profile:
 
 
 def _candidates(folder: Path) -> list[Path]:
-    with suppress(OSError):
-        paths = sorted(path for path in folder.iterdir() if path.name.lower().endswith(("_net.json", "_net.json.gz")))
-        return [path for path in paths if path.is_file()][:MAX_CANDIDATES]
-    return []
+    return [path for path in entries(folder) if path.name.lower().endswith(("_net.json", "_net.json.gz"))][
+        :MAX_CANDIDATES
+    ]
 
 
 def _node_types(path: Path) -> dict[str, str]:

@@ -11,9 +11,9 @@ from qprof_jupyter.core.profile import Profile
 from qprof_jupyter.core.tables import DEFAULT_WORKLOAD
 from qprof_jupyter.readers.json_file import read_trace_events
 from qprof_jupyter.readers.qualcomm.htp_ops import Amount
+from qprof_jupyter.readers.qualcomm.tree import TICKS_PER_US
 from qprof_jupyter.readers.source import Source
 
-TICKS_PER_US = 19.2
 _WHOLE_CALL = ("QNN DSP Execute", "Overall")
 _GRAPH = ("Graph Execute", "Inference")
 _LAST_COMMA = re.compile(rb",(\s*\]\s*\}?\s*)$")  # older files have one, which is not JSON

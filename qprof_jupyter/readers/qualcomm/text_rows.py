@@ -1,6 +1,5 @@
 """The lines of Qualcomm's text reports, and the event that each stands for."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,8 +35,8 @@ class Block:
 
 
 def read_lines(source: Source) -> Iterator[str]:
-    with source.open() as stream:
-        for line in io.TextIOWrapper(stream, "utf-8", "replace"):
+    with source.open_text() as text:
+        for line in text:
             if line.strip():
                 yield line.rstrip()
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from qprof_jupyter.core.errors import ProfileError
 from qprof_jupyter.readers.header import find_header
 from qprof_jupyter.readers.ort_trace import is_trace
-from qprof_jupyter.readers.source import Source
+from qprof_jupyter.readers.source import Source, entries
 
 
 class Kind(Enum):
@@ -71,7 +71,7 @@ def kind_of(source: Source) -> Kind | None:
 def files_in(folder: Path) -> Files:
     """The compiler keeps its reasons one level down."""
     found: Files = defaultdict(list)
-    for path in (*_entries(folder), *_entries(folder / _COMPILER_FOLDER)):
+    for path in (*entries(folder), *entries(folder / _COMPILER_FOLDER)):
         source = Source(path)
         with suppress(ProfileError):  # an unreadable neighbour must not hide a good capture
             if kind := kind_of(source):
@@ -83,13 +83,6 @@ def leading_file(files: Files) -> Source | None:
     """What a folder is opened through. None where it holds no capture, or several."""
     own = [sources for kind, sources in files.items() if kind not in (Kind.SUMMARY, Kind.TRACE)]
     return own[0][0] if own and all(len(sources) == 1 for sources in own) else None
-
-
-def _entries(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if path.is_file())
-    except OSError:
-        return []
 
 
 def _first_match(patterns: dict[Kind, bytes], head: bytes) -> Kind | None:

@@ -7,10 +7,8 @@ import pandas as pd
 from qprof_jupyter.core import units
 from qprof_jupyter.views.drawing.parts import HEIGHT, MAX_ROWS, WIDTH, labelled_bars, title, value_axis
 from qprof_jupyter.views.levels import Level, figure
-from qprof_jupyter.views.palette import BLUE, GREY, colours_for
+from qprof_jupyter.views.palette import BLUE, GREY, OTHER_TYPES, colours_for
 from qprof_jupyter.views.subject import Subject
-
-OTHER_TYPES = "other"
 
 
 def cycles(subject: Subject) -> alt.LayerChart:

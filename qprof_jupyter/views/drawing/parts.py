@@ -20,14 +20,18 @@ def value_axis(text: str, number_format: str = ",~f") -> alt.Axis:
     return alt.Axis(title=text, format=number_format, tickCount=6, gridColor=GREY, gridOpacity=0.25, domain=False)
 
 
+def name_axis() -> alt.Axis:
+    """Long names keep their end, which is where those of one model differ."""
+    shortened = f"truncate(datum.label, {LONGEST_LABEL}, 'left')"
+    return alt.Axis(title=None, labelExpr=shortened, labelLimit=320, ticks=False, domain=False, labelPadding=6)
+
+
 def labelled_bars(bars: pd.DataFrame, axis: alt.Axis, colour: Any, heading: alt.Title) -> alt.LayerChart:
     """Horizontal bars in the order given. Needs the columns `label`, `value` and `text`."""
-    shortened = f"truncate(datum.label, {LONGEST_LABEL}, 'left')"
-    names = alt.Axis(title=None, labelExpr=shortened, labelLimit=320, ticks=False, domain=False, labelPadding=6)
     room_for_text = alt.Scale(domainMax=1.5 * float(bars["value"].max()) or 1, nice=False)
     base = alt.Chart(bars).encode(
         x=alt.X("value:Q", axis=axis, scale=room_for_text, stack=None),
-        y=alt.Y("label:N", sort=None, axis=names),
+        y=alt.Y("label:N", sort=None, axis=name_axis()),
         tooltip=[alt.Tooltip("label:N", title="name"), alt.Tooltip("text:N", title="cost")],
     )
     marks = base.mark_bar(cornerRadiusEnd=2).encode(color=colour)

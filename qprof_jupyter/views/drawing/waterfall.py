@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from qprof_jupyter.core import units
-from qprof_jupyter.views.drawing.parts import BAR_STEP, LONGEST_LABEL, WIDTH, title, value_axis
+from qprof_jupyter.views.drawing.parts import BAR_STEP, WIDTH, name_axis, title, value_axis
 from qprof_jupyter.views.palette import BLUE, GREY, ORANGE
 
 STEPS = 10
@@ -31,14 +31,7 @@ def waterfall(parts: pd.DataFrame, subtitle: str) -> alt.LayerChart:
     unit = units.unit_for(bars["end"].max(), units.TIME_UNITS)
     bars[["start", "end"]] = bars[["start", "end"]] / unit.size
     bars["right"] = bars[["start", "end"]].max(axis=1)
-    steps = alt.Axis(
-        title=None,
-        labelExpr=f"truncate(datum.label, {LONGEST_LABEL}, 'left')",
-        labelLimit=320,
-        ticks=False,
-        domain=False,
-    )
-    base = alt.Chart(bars).encode(y=alt.Y("step:N", sort=None, axis=steps), tooltip=["step:N", "text:N"])
+    base = alt.Chart(bars).encode(y=alt.Y("step:N", sort=None, axis=name_axis()), tooltip=["step:N", "text:N"])
     room_for_text = alt.Scale(domainMax=1.15 * bars["right"].max() or 1, nice=False)
     colour = alt.Color("kind:N", title=None, scale=alt.Scale(domain=list(_COLOURS), range=list(_COLOURS.values())))
     marks = base.mark_bar().encode(

@@ -6,11 +6,10 @@ import pandas as pd
 
 from qprof_jupyter.core import units
 from qprof_jupyter.views.drawing.parts import HEIGHT, MAX_ROWS, WIDTH, title, value_axis
-from qprof_jupyter.views.palette import BLUE, GREY, ORANGE, colours_for
+from qprof_jupyter.views.palette import BLUE, GREY, ORANGE, OTHER_TYPES, colours_for
 from qprof_jupyter.views.subject import Subject
 
 MARGIN = 3  # the factor by which the roofline's axes reach past the ops
-OTHER_TYPES = "other"
 
 
 def roofline(subject: Subject) -> alt.LayerChart:

@@ -48,3 +48,4 @@ class Summary:
     phases: Table | None
     notes: tuple[str, ...]
     alerts: tuple[str, ...]
+    overview: Table | None = None  # of the sections, where there are several

@@ -11,7 +11,14 @@ from qprof_jupyter.core import units
 from qprof_jupyter.views.levels import levels_of
 from qprof_jupyter.views.summary.facts import accounting, communication, headline, spread, usage, warmup, work
 from qprof_jupyter.views.summary.parts import Advice, Section, Summary
-from qprof_jupyter.views.summary.tables import level_tables, macs_table, phase_table, placement_tables, telling_modules
+from qprof_jupyter.views.summary.tables import (
+    level_tables,
+    macs_table,
+    phase_table,
+    placement_tables,
+    telling_modules,
+    workload_table,
+)
 
 TOP_FINDINGS = 3
 
@@ -20,7 +27,7 @@ def summarise(results: Results, top: int) -> Summary:
     sections = tuple(
         replace(_section(results, key, top), findings=_findings(results, key)) for key in keys_of(results.models)
     )
-    return Summary(sections, phase_table(results), results.notes, results.alerts)
+    return Summary(sections, phase_table(results), results.notes, results.alerts, workload_table(results))
 
 
 def _findings(results: Results, key: Key) -> tuple[Advice, ...]:

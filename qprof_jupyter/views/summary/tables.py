@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from qprof_jupyter.analysis.keys import Key
+from qprof_jupyter.analysis.keys import Key, by_time_taken, label, rows_of
 from qprof_jupyter.analysis.modules import INSERTED, NOT_MODULES
 from qprof_jupyter.analysis.phases import phases_of
 from qprof_jupyter.analysis.results import Results
@@ -19,6 +19,24 @@ from qprof_jupyter.views.summary.parts import Row, Table
 TOP_TYPES = 8
 TOP_PHASES = 16
 TOP_MODULES = 8
+
+
+def workload_table(results: Results) -> Table | None:
+    """Nothing unless several workloads have a latency."""
+    if results.models["latency_us"].count() < 2:
+        return None
+    of_cell = bool(results.models["share"].notna().any())
+    rows = []
+    for key in by_time_taken(results.models):
+        model = rows_of(results.models, key).iloc[0]
+        basis = f" ({model['latency_source']})" if model["latency_source"] in ("emulated", "derived") else ""
+        figures = (units.count(model["calls"]), units.duration(model["latency_us"]) + basis)
+        share = 0.0 if pd.isna(model["share"]) else model["share"]
+        rows.append(
+            Row((label(key, results.models),), figures + (units.percent(model["share"]),) * of_cell, share, BLUE)
+        )
+    header = Row(("workload",), ("calls", "latency") + ("share of the cell",) * of_cell)
+    return Table("Workloads", "most time first", header, tuple(rows))
 
 
 def level_tables(level: Level, top: int) -> list[Table]:

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from qprof_jupyter.analysis.keys import Key, keys_of, label, rows_of
+from qprof_jupyter.analysis.keys import Key, by_time_taken, keys_of, label, rows_of
 from qprof_jupyter.analysis.results import Results
 from qprof_jupyter.core.collector import collector_paused
 from qprof_jupyter.core.families import OTHER, family_of
@@ -43,17 +43,10 @@ _VERTEX = ["op_type", "family", "inside", "inputs", "outputs", "attributes"]
 _NODE_COLUMNS = [*"node domain module device fate op macs parameters source".split(), *_VERTEX]
 
 
-def workload_keys(results: Results) -> list[Key]:
-    """In the viewer's order: what took the most time comes first."""
-    models = results.models
-    taken = models["latency_us"].fillna(models["ops_us"]) * models["calls"].fillna(1)
-    return keys_of(models.iloc[np.argsort(-taken.astype(float).fillna(0).to_numpy(), kind="stable")])
-
-
 @collector_paused()
 def build_payload(results: Results, top: int, budget: Budget, pages: Sequence[Page] = ()) -> dict[str, Any]:
     """`results` has at least one model."""
-    keys = keys_of(results.models) if pages else workload_keys(results)  # a page's owner has chosen the order
+    keys = keys_of(results.models) if pages else by_time_taken(results.models)  # a page's owner has chosen the order
     names = list(dict.fromkeys(key.model for key in keys))
     each = budget._replace(events=budget.events // len(keys))
     drawn = [timelines(results, key, each) for key in keys]

@@ -1,4 +1,3 @@
-import argparse
 import contextlib
 import json
 import shlex
@@ -8,14 +7,17 @@ import numpy as np
 import onnx
 import psutil
 import pytest
+from IPython.core.error import UsageError
 
 import qprof_jupyter as qp
-from qprof_jupyter import cli, flags
+from qprof_jupyter import cli
+from qprof_jupyter.api import comparing
 from qprof_jupyter.api.progress import redirected
 from qprof_jupyter.capture import direct
 from qprof_jupyter.capture.remote.address import parse_address
 from qprof_jupyter.capture.remote.target import Machine, Survey, Target, reach
 from qprof_jupyter.capture.settings import Settings
+from qprof_jupyter.magics.commands import ProfileMagics
 from tests import models
 from tests.capture.remote.loopback import bare_python
 
@@ -112,9 +114,23 @@ def test_an_operator_and_the_command_line_take_a_target(board, model, capsys):
     assert "over ssh" in capsys.readouterr().out
 
 
+def test_the_command_line_compares_this_machine_with_a_target(board, model, capsys, monkeypatch):
+    monkeypatch.setattr(comparing, "PAIRS", 2)
+    places = []
+    monkeypatch.setattr(
+        comparing,
+        "profile_model",
+        lambda task, progress: places.append(task.where.target) or direct.profile_model(task, progress),
+    )
+    words = ["compare", str(model), str(model), "--shape", "batch=2", "--level", "basic", "--runs", "3"]
+    assert cli.main([*words, "--vs-target", board.target()]) == 0
+    assert [place is not None for place in places] == [False, True, True, False]
+    assert "2 pairs of sessions" in capsys.readouterr().out
+
+
 def test_a_cell_or_a_session_cannot_go_to_a_target():
-    with pytest.raises(qp.ProfileError, match=r"cannot apply to a cell.*%profile model"):
-        flags.measuring_arguments(argparse.Namespace(target="ssh://board"))
+    with pytest.raises(UsageError, match=r"cannot apply to a cell.*%profile model"):
+        ProfileMagics(None).profile("--target ssh://board", "pass")
     with pytest.raises(qp.ProfileError, match="pass the model"):
         qp.profile(models.session(models.mlp()), target="ssh://board")
 
