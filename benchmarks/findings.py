@@ -145,6 +145,16 @@ def outside_the_model(fixed):
     return observe(session(products())) if fixed else observe(session(products()), before_call=prepare)
 
 
+def costly_first_run(fixed):
+    """The first call touches the arena's pages for the first time, and the system has to supply each."""
+    body = "n = Cast<to=7>(x) m = Mul(n, factor) z = ConstantOfShape(m) p = Slice(z, start, n) y = Add(x, p)"
+    made = session(model("1", body, factor=[2**26], start=[0]))
+    if fixed:
+        for _ in range(2):
+            made.run(None, {"x": np.ones(1, np.float32)})
+    return observe(made, calls=10)
+
+
 def unstable_latency(fixed):
     done = threading.Event()
 
@@ -175,6 +185,7 @@ CASES = {
     "below-roofline": below_roofline,
     "unhelpful-threads": unhelpful_threads,
     "outside-the-model": outside_the_model,
+    "costly-first-run": costly_first_run,
     "unstable-latency": unstable_latency,
 }
 ON_HEXAGON = {"cpu-fallback": placement, "split-partitions": placement}
