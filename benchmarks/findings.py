@@ -146,13 +146,21 @@ def outside_the_model(fixed):
 
 
 def costly_first_run(fixed):
-    """The first call touches the arena's pages for the first time, and the system has to supply each."""
-    body = "n = Cast<to=7>(x) m = Mul(n, factor) z = ConstantOfShape(m) p = Slice(z, start, n) y = Add(x, p)"
-    made = session(model("1", body, factor=[2**26], start=[0]))
-    if fixed:
-        for _ in range(2):
+    """A large table is mapped from its file, so the first lookups have to read it."""
+    size = 2**27
+    built = model("1", "g = Cast<to=7>(x) i = Add(g, rows) t = Gather(table, i) y = ReduceSum(t)")
+    built.graph.initializer.append(numpy_helper.from_array(np.arange(0, size, 2**14), "rows"))
+    table = built.graph.initializer.add(name="table", data_type=onnx.TensorProto.FLOAT, dims=[size])
+    table.data_location = onnx.TensorProto.EXTERNAL
+    table.external_data.add(key="location", value="table")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with Path(folder, "table").open("wb") as file:
+            file.truncate(4 * size)
+        Path(folder, "net.onnx").write_bytes(built.SerializeToString())
+        made = ort.InferenceSession(Path(folder, "net.onnx"))
+        if fixed:
             made.run(None, {"x": np.ones(1, np.float32)})
-    return observe(made, calls=10)
+        return observe(made)
 
 
 def unstable_latency(fixed):

@@ -34,16 +34,16 @@ def alerts(models: pd.DataFrame, ops: pd.DataFrame, partitions: pd.DataFrame) ->
 
 
 def disturbed(models: pd.DataFrame, ops: pd.DataFrame) -> Iterator[str]:
-    """Time lost to another program falls on whichever op was running, so it changes the shares too."""
+    """Time lost to another program adds to the latency, and to any op that it hits in most runs."""
     for key, model in zip(keys_of(models), models.to_dict("records"), strict=True):
         if pd.isna(model["overhead_us"]) or shapes_vary(model["shapes"]):  # not our measurement, or not the same work
             continue
         own = rows_of(ops, key)
         own = own[own["inside"].isna() & ~own["nested"]]
-        typical, best = own["time_us"].sum(), own["min_us"].sum()
+        typical, best = own["time_us"].sum() + own["stalled_us"].sum(), own["min_us"].sum()
         if typical > max(DISTURBED_RATIO * best, best + DISTURBED_US):
             yield (
-                f"The op times of {label(key, models)} are unreliable: they add up to {duration(typical)}, and each "
+                f"The times of {label(key, models)} are unreliable: its ops took {duration(typical)}, and each "
                 f"op's fastest run to {duration(best)}. Another program probably shared the cores. Stop it and "
                 "profile again."
             )

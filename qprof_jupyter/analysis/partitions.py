@@ -24,6 +24,8 @@ def placement_table(nodes: pd.DataFrame, ops: pd.DataFrame) -> pd.DataFrame:
 
 def partition_table(placement: pd.DataFrame, boundaries: pd.DataFrame) -> pd.DataFrame:
     table = placement.groupby(PLACE, sort=False)[["nodes", "macs"]].sum(min_count=1).reset_index()
+    has_unknown = placement["macs"].isna().groupby([placement[column] for column in PLACE], sort=False).any()
+    table["macs"] = table["macs"].mask(has_unknown.to_numpy() & table["macs"].eq(0))
     totals = table.groupby("model")[["nodes", "macs"]].transform("sum").astype(float)
     table = table.assign(
         nodes_share=table["nodes"] / totals["nodes"], macs_share=table["macs"].astype(float) / totals["macs"]
@@ -48,17 +50,18 @@ def boundary_table(nodes: pd.DataFrame, tensors: pd.DataFrame) -> pd.DataFrame:
 
 
 def _crossings(nodes: pd.DataFrame, roles: dict[object, str]) -> list[tuple[str, str, str]]:
-    home = {str(tensor): MODEL_PORT for tensor, role in roles.items() if role == "input"}
+    """`origin` gives, for each tensor, the one that really holds its values and where that was written."""
+    origin = {str(tensor): (str(tensor), MODEL_PORT) for tensor, role in roles.items() if role == "input"}
     crossings: dict[tuple[str, str, str], None] = {}
     places = nodes["partition"].fillna(nodes["device"]).fillna("")
-    for place, fate, inputs, outputs in zip(
-        places, nodes["fate"].fillna(""), nodes["inputs"], nodes["outputs"], strict=True
-    ):
-        read = [tensor for tensor in inputs if tensor in home]
+    columns = (places, nodes["fate"].fillna(""), nodes["inputs"], nodes["outputs"])
+    for place, fate, inputs, outputs in zip(*columns, strict=True):
+        read = [origin[tensor] for tensor in inputs if tensor in origin]
+        written = [tensor for tensor in outputs if tensor and roles.get(tensor) != "constant"]
         if place:
-            crossings.update(((tensor, home[tensor], place), None) for tensor in read if home[tensor] != place)
+            crossings.update(((tensor, home, place), None) for tensor, home in read if home != place)
+            origin.update((tensor, (tensor, place)) for tensor in written)
         elif read and fate != "folded":  # dropped, so its readers get what it was given
-            place = home[read[0]]
-        home.update((tensor, place) for tensor in outputs if place and tensor and roles.get(tensor) != "constant")
+            origin.update(dict.fromkeys(written, read[0]))
     results = [str(tensor) for tensor, role in roles.items() if role == "output"]
-    return [*crossings, *((tensor, home[tensor], MODEL_PORT) for tensor in results if tensor in home)]
+    return [*crossings, *((tensor, origin[tensor][1], MODEL_PORT) for tensor in results if tensor in origin)]

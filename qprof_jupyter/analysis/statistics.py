@@ -6,13 +6,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qprof_jupyter.analysis.warmup import MAD_TO_DEVIATION
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 
 SPREAD = ("mean", "std", "p50", "p95", "min", "max")
 TIME_COLUMNS = ("time_us", *(f"{name}_us" for name in SPREAD))
 CYCLES_COLUMNS = ("cycles", *(f"{name}_cycles" for name in SPREAD))
-FIGURES = ("executions", *TIME_COLUMNS, *CYCLES_COLUMNS, "path_cycles", "overhead_us")
+FIGURES = ("executions", *TIME_COLUMNS, *CYCLES_COLUMNS, "path_cycles", "overhead_us", "stalled_us")
+
+# An execution has stalled where it exceeds its op's median by all of these.
+STALL_DEVIATIONS, STALL_SHARE, STALL_US = 3, 0.1, 10
 
 _SPREAD_UNITS = {"time_us": "us", "cycles": "cycles"}
 
@@ -60,6 +65,22 @@ def typical_weights(totals: Floats, event_counts: Floats) -> Floats:
     return np.asarray(typical * size / (size - 2 * trimmed), np.float64)
 
 
+def without_stalls(times: Floats, event_counts: Floats) -> Floats:
+    """Cap the times, of runs by ops, at what is usual for each op among runs that executed as many.
+
+    The system stalls whichever op is running. In a few long runs every one has a stall, so trimming whole runs would
+    leave some, and one of several equal layers would seem the costliest.
+    """
+    capped = times.copy()
+    for count in np.unique(event_counts):
+        alike = event_counts == count
+        median = np.median(times[alike], axis=0)
+        noise = MAD_TO_DEVIATION * np.median(np.abs(times[alike] - median), axis=0)
+        allowance = np.maximum(STALL_DEVIATIONS * noise, np.maximum(STALL_SHARE * median, STALL_US))
+        capped[alike] = np.minimum(times[alike], np.where(median > 0, median + allowance, np.inf))
+    return capped
+
+
 def per_inference(events: pd.DataFrame, warmup_runs: Integers) -> pd.DataFrame:
     """Figures over the steady runs, indexed by the op's category code."""
     events = _steady(events, warmup_runs)
@@ -78,6 +99,9 @@ def per_inference(events: pd.DataFrame, warmup_runs: Integers) -> pd.DataFrame:
         figures[name] = np.average(matrix, axis=0, weights=weights)
         if unit := _SPREAD_UNITS.get(name):
             figures |= {f"{statistic}_{unit}": values for statistic, values in spread(matrix).items()}
+    if {"time_us", "overhead_us"} <= matrices.keys():  # our own timing; a file's figures stay as recorded
+        usual = np.average(without_stalls(matrices["time_us"], counts.sum(axis=1)), axis=0, weights=weights)
+        figures |= {"time_us": usual, "stalled_us": figures["time_us"] - usual}
     return _clip(pd.DataFrame(figures, index=codes))
 
 

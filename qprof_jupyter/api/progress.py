@@ -13,7 +13,7 @@ from tqdm import tqdm
 from qprof_jupyter.capture.worker import Progress
 
 DELAY_S = 1.5
-INTERVAL_S = 0.25  # drawing takes the CPU from what is being measured
+INTERVAL_S = 1.0  # drawing takes the CPU from what is being measured
 
 _listener: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
@@ -27,8 +27,8 @@ class _NotebookBar:
         self._handle: Any = display({}, raw=True, display_id=True)
 
     def show(self, stage: str, fraction: float) -> None:
-        value = f' value="{fraction:.2f}"' if fraction else ""
-        bar = f"<progress{value}></progress> {html.escape(stage)}…"
+        # With no value the bar would be animated, which keeps the browser on a core.
+        bar = f'<progress value="{fraction:.2f}"></progress> {html.escape(stage)}…'
         self._handle.update({"text/html": bar, "text/plain": f"{stage}…"}, raw=True)
 
     def close(self) -> None:

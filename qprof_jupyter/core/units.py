@@ -32,7 +32,7 @@ def quantity(value: float) -> str:
 
 
 def size(byte_count: float) -> str:
-    return _scaled(byte_count, BYTE_UNITS)
+    return f"{byte_count:.0f} B" if pd.notna(byte_count) and byte_count < 1000 else _scaled(byte_count, BYTE_UNITS)
 
 
 def count(value: float) -> str:

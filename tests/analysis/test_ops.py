@@ -21,6 +21,23 @@ def test_a_disturbed_run_moves_the_spread_but_not_the_estimate():
     assert add["std_us"] == pytest.approx(np.std([10, 12, 1000, 8], ddof=1))
 
 
+def test_a_stall_in_every_run_makes_no_layer_the_costliest():
+    layers = [f"MatMul_{n}" for n in range(5)]
+    runs = [{op: 2000 + 3000 * (op == stalled) for op in layers} | {"Conv": 2400} for stalled in layers]
+    measured, recorded = (ops_of(cpu_profile(runs, overhead_us=overhead)) for overhead in (0.0, None))
+    assert measured.index[0] == "Conv" and measured["time_us"].drop("Conv").max() < 2100
+    assert measured["max_us"].drop("Conv").eq(5000).all()
+    assert recorded["time_us"].max() == pytest.approx(3000)
+    assert measured["stalled_us"].sum() == pytest.approx(2800)
+
+
+def test_work_that_varies_with_the_input_is_no_stall():
+    sizes = [{"Attention": time} for time in (100, 300, 500, 700, 900)]
+    assert ops_of(cpu_profile(sizes, overhead_us=0.0)).loc["Attention", "time_us"] == 500
+    branches = [{"If": 1, "Else": 100}] * 3 + [{"If": 1, "Then": 100}] * 2
+    assert ops_of(cpu_profile(branches, overhead_us=0.0)).loc["Then", "time_us"] > 30
+
+
 def test_a_rare_branch_keeps_its_due():
     then = ops_of(cpu_profile([{"If": 1}] * 9 + [{"If": 1, "Then": 500}])).loc["Then"]
     assert then[["time_us", "executions", "p50_us"]].tolist() == pytest.approx([50, 0.1, 0])

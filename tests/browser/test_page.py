@@ -26,6 +26,17 @@ def test_names_stay_text_on_every_tab(show, open_tab):
     assert page.locator("img").count() == 0 and page.evaluate("window.ran") is None
 
 
+def test_long_names_are_cut_and_leave_the_figures_in_view(show, open_tab):
+    model = mlp()
+    for node in model.graph.node:
+        node.name = f"/{'a_long_module/' * 15}{node.name}"
+    model.graph.node[0].output[0] = model.graph.node[1].input[0] = "a_long_tensor/" * 15
+    page = show(qp.profile(model, mlp_feed(), runs=2))
+    for tab in ("Summary", "Hardware"):
+        sheets = open_tab(page, tab).locator(".qp-sheet")
+        assert set(sheets.evaluate_all("all => all.map(sheet => sheet.scrollWidth - sheet.clientWidth)")) == {0}
+
+
 def test_the_keyboard_moves_between_tabs(show):
     page = show(qp.profile(mlp(), mlp_feed(), runs=2))
     page.keyboard.press("Tab")

@@ -35,8 +35,8 @@ _OP_COLUMNS = [
 ]
 # Ours, but of no use in the viewer. Any other column is a vendor's, and is passed on.
 _OP_WORKINGS = (
-    "model workload provider nested cumulative_share overhead_us node_index activation_bytes parameter_bytes "
-    "output_bytes weight_bytes precision intensity ideal_us"
+    "model workload provider nested cumulative_share overhead_us stalled_us node_index activation_bytes "
+    "parameter_bytes output_bytes weight_bytes precision intensity ideal_us"
 ).split()
 _FINDING_COLUMNS = ["rule", "message", "advice", "ops", "share"]
 _VERTEX = ["op_type", "family", "inside", "inputs", "outputs", "attributes"]

@@ -5,6 +5,8 @@ import { useStore } from "../store";
 import { Chart } from "./Chart";
 import { Bar } from "./controls";
 
+const NAMES = new Set(["op", "module", "node", "tensor"]); // headings of columns that may be cut to fit
+
 export function Blocks({ blocks }: { blocks: Block[] }) {
   const store = useStore();
   const pick = ({ op }: Record<string, unknown>) => {
@@ -68,13 +70,7 @@ function SheetCard({ sheet }: { sheet: Sheet }) {
               >
                 {cells.map((text, column) => (
                   <td key={column} class={align(column)}>
-                    {column === 0 && ops.length ? (
-                      <button type="button" class="qp-link" onClick={() => store.select(ops)}>
-                        {text}
-                      </button>
-                    ) : (
-                      text
-                    )}
+                    <Cell text={text} isName={NAMES.has(sheet.header[column]!)} ops={column === 0 ? ops : []} />
                   </td>
                 ))}
                 {longest > 0 && <td class="qp-bar-cell">{share != null && <Bar share={share / longest} />}</td>}
@@ -84,5 +80,26 @@ function SheetCard({ sheet }: { sheet: Sheet }) {
         </table>
       </div>
     </section>
+  );
+}
+
+function Cell({ text, isName, ops }: { text: string; isName: boolean; ops: string[] }) {
+  const store = useStore();
+  const look = isName ? "qp-path" : "";
+  const content = ops.length ? (
+    <button type="button" class={`qp-link ${look}`} onClick={() => store.select(ops)}>
+      <bdi>{text}</bdi>
+    </button>
+  ) : (
+    <span class={look}>
+      <bdi>{text}</bdi>
+    </span>
+  );
+  return isName ? (
+    <div class="qp-shrinks" title={text}>
+      {content}
+    </div>
+  ) : (
+    content
   );
 }
