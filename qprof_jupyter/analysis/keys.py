@@ -20,6 +20,8 @@ def keys_of(models: pd.DataFrame) -> list[Key]:
 def by_time_taken(models: pd.DataFrame) -> list[Key]:
     """What took the most time over all its calls comes first."""
     taken = models["latency_us"].fillna(models["ops_us"]) * models["calls"].fillna(models["steady"]).fillna(1)
+    if models["share"].notna().all():
+        taken = models["share"]
     return keys_of(models.iloc[np.argsort(-taken.astype(float).fillna(0).to_numpy(), kind="stable")])
 
 
