@@ -9,6 +9,8 @@ import subprocess
 import sys
 import time
 
+from tests.ports import free_port
+
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -33,7 +35,13 @@ def jupyter(folder, application="lab"):
     names = ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR")
     places = {name: str(private / name) for name in (*names, "JUPYTER_DATA_DIR", "IPYTHONDIR")}
     module = "jupyterlab" if application == "lab" else application
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", f"--IdentityProvider.token={token}"]
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        f"--port={free_port()}",
+        f"--IdentityProvider.token={token}",
+    ]
     options += ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     options += ["--LabApp.extension_manager=readonly", "--expose-app-in-browser"]
     command = [sys.executable, "-m", module, *options]

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 import qprof_jupyter as qp
 from tests.browser.driver import jupyter, open_tab, wait_for_server
 from tests.models import mlp, mlp_feed, save
+from tests.ports import free_port
 
 NAME = "<b>跑 & 1#.qprof"
 
@@ -38,7 +39,8 @@ def viewer(folder):
     private.mkdir()
     (private / "jupyter_server_config.json").write_text(json.dumps({"IdentityProvider": {"token": ""}}))
     places = {"JUPYTER_CONFIG_DIR": str(private), "JUPYTER_RUNTIME_DIR": str(private)}
-    command = [sys.executable, "-m", "qprof_jupyter.cli", "view", folder, "-n", "-b", "127.0.0.1", "-p", "0"]
+    command = [sys.executable, "-m", "qprof_jupyter.cli", "view", folder, "-n", "-b", "127.0.0.1", "-p"]
+    command.append(str(free_port()))
     with subprocess.Popen(command, env=os.environ | places, stderr=subprocess.DEVNULL) as server:
         try:
             record = wait_for_server(server, private)

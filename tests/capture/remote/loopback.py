@@ -9,7 +9,6 @@ import getpass
 import os
 import shlex
 import shutil
-import socket
 import subprocess
 import sysconfig
 import time
@@ -19,6 +18,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
 from urllib.parse import quote
+
+from tests.ports import free_port
 
 SSHD = shutil.which("sshd") or shutil.which("/usr/sbin/sshd")
 AVAILABLE = bool(SSHD and shutil.which("ssh") and shutil.which("ssh-keygen") and os.name == "posix")
@@ -80,7 +81,7 @@ def bare_python(folder, packages=("numpy", "onnxruntime")):
 @contextlib.contextmanager
 def loopback(folder):
     """While it runs, QPROF_SSH points every ssh target at it."""
-    port = _free_port()
+    port = free_port()
     _configure(folder, port)
     python = bare_python(folder / "venv")
     if os.geteuid() == 0:  # root's sshd confines itself to this folder, which only its system service would make
@@ -93,11 +94,6 @@ def loopback(folder):
                 yield Board(folder, port, python, server.pid)
         finally:
             server.terminate()
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def _configure(folder, port):
