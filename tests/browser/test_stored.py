@@ -1,11 +1,11 @@
 """Files of format version 1 must always be drawn. When one fails here, fix the viewer: never save the file again."""
 
-import shutil
+import json
 
 from playwright.sync_api import expect
 
 import qprof_jupyter as qp
-from tests.browser.driver import command, jupyter, open_tab
+from tests.browser.driver import jupyter, open_tab
 from tests.test_stored import STORED
 
 
@@ -24,14 +24,13 @@ def test_a_stored_profile_is_drawn(show):
 
 
 def test_a_stored_notebook_is_drawn_with_no_kernel(page, tmp_path):
-    shutil.copy(STORED.with_suffix(".ipynb"), tmp_path)
+    notebook = json.loads(STORED.with_suffix(".ipynb").read_bytes())
+    notebook["metadata"] = {"kernelspec": {"name": "not-installed", "display_name": "Gone"}}
+    (tmp_path / "convnet.ipynb").write_text(json.dumps(notebook))
     page.set_viewport_size({"width": 1300, "height": 2400})
     with jupyter(tmp_path) as url:
-        page.goto(url("lab"))
-        page.wait_for_function("window.jupyterapp?.commands.hasCommand('docmanager:open')")
-        page.evaluate("window.jupyterapp.restored")
-        no_kernel = {"shouldStart": False, "canStart": False}
-        command(page, "docmanager:open", path="convnet.ipynb", kernelPreference=no_kernel)
+        page.goto(url("lab/tree/convnet.ipynb"))
+        page.locator(".jp-Dialog .jp-mod-reject").click()
         assert_drawn_whole(page)
         expect(page.locator(".qp-lone-chart svg")).to_contain_text("Cycles by op")
         assert page.request.get(url("api/kernels")).json() == []
