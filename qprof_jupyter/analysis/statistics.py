@@ -16,8 +16,9 @@ TIME_COLUMNS = ("time_us", *(f"{name}_us" for name in SPREAD))
 CYCLES_COLUMNS = ("cycles", *(f"{name}_cycles" for name in SPREAD))
 FIGURES = ("executions", *TIME_COLUMNS, *CYCLES_COLUMNS, "path_cycles", "overhead_us", "stalled_us")
 
-# An execution has stalled where it exceeds its op's median by all of these.
-STALL_DEVIATIONS, STALL_SHARE, STALL_US = 3, 0.1, 10
+# A stall lies this many deviations above its op's median, and alone raises the op's mean by both of the next two.
+STALL_DEVIATIONS = 3
+STALL_SHARE, STALL_US = 0.02, 2
 
 _SPREAD_UNITS = {"time_us": "us", "cycles": "cycles"}
 
@@ -69,14 +70,15 @@ def without_stalls(times: Floats, event_counts: Floats) -> Floats:
     """Cap the times, of runs by ops, at what is usual for each op among runs that executed as many.
 
     The system stalls whichever op is running. In a few long runs every one has a stall, so trimming whole runs would
-    leave some, and one of several equal layers would seem the costliest.
+    leave some, and one of several equal layers would seem the costliest. Over many runs, small stalls even out and
+    are part of the latency, so they stay.
     """
     capped = times.copy()
     for count in np.unique(event_counts):
         alike = event_counts == count
         median = np.median(times[alike], axis=0)
         noise = MAD_TO_DEVIATION * np.median(np.abs(times[alike] - median), axis=0)
-        allowance = np.maximum(STALL_DEVIATIONS * noise, np.maximum(STALL_SHARE * median, STALL_US))
+        allowance = np.maximum(STALL_DEVIATIONS * noise, alike.sum() * np.maximum(STALL_SHARE * median, STALL_US))
         capped[alike] = np.minimum(times[alike], np.where(median > 0, median + allowance, np.inf))
     return capped
 

@@ -31,6 +31,13 @@ def test_a_stall_in_every_run_makes_no_layer_the_costliest():
     assert measured["stalled_us"].sum() == pytest.approx(2800)
 
 
+def test_small_stalls_that_even_out_over_many_runs_stay_in_the_times():
+    layers = [f"Add_{n}" for n in range(20)]
+    runs = [{op: 10 + 40 * (op == stalled) for op in layers} for stalled in layers * 4]
+    ops = ops_of(cpu_profile(runs, overhead_us=0.0))
+    assert ops[["time_us", "stalled_us"]].sum().tolist() == pytest.approx([240, 0])
+
+
 def test_work_that_varies_with_the_input_is_no_stall():
     sizes = [{"Attention": time} for time in (100, 300, 500, 700, 900)]
     assert ops_of(cpu_profile(sizes, overhead_us=0.0)).loc["Attention", "time_us"] == 500
