@@ -94,7 +94,8 @@ def per_inference(events: pd.DataFrame, warmup_runs: Integers) -> pd.DataFrame:
     counts = grid.count()
     matrices = {name: grid.total(values) for name, values in _measures(events).items()}
     ranking = next(iter(matrices.values()), counts)
-    weights = typical_weights(np.nansum(ranking, axis=1), counts.sum(axis=1))
+    events_per_run = counts.sum(axis=1)
+    weights = typical_weights(np.nansum(ranking, axis=1), events_per_run)
 
     figures = {"executions": counts.mean(axis=0)}
     for name, matrix in matrices.items():
@@ -102,7 +103,7 @@ def per_inference(events: pd.DataFrame, warmup_runs: Integers) -> pd.DataFrame:
         if unit := _SPREAD_UNITS.get(name):
             figures |= {f"{statistic}_{unit}": values for statistic, values in spread(matrix).items()}
     if {"time_us", "overhead_us"} <= matrices.keys():  # our own timing; a file's figures stay as recorded
-        usual = np.average(without_stalls(matrices["time_us"], counts.sum(axis=1)), axis=0, weights=weights)
+        usual = np.average(without_stalls(matrices["time_us"], events_per_run), axis=0, weights=weights)
         figures |= {"time_us": usual, "stalled_us": figures["time_us"] - usual}
     return _clip(pd.DataFrame(figures, index=codes))
 

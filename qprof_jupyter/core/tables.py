@@ -11,6 +11,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 import pandas as pd
 
+from qprof_jupyter.core.categories import constant
+
 TEXT, LABEL, COUNT, NUMBER, FLAG, LIST = "str", "category", "Int64", "float64", "boolean", "object"
 
 DEFAULT_WORKLOAD = "all"
@@ -233,7 +235,7 @@ def _missing(dtype: str, length: int) -> Any:
     if dtype == LIST:
         return pd.Series([[] for _ in range(length)], dtype=object)
     if dtype == LABEL:
-        return pd.Categorical.from_codes(np.full(length, -1, np.int8), pd.Index([], dtype=TEXT))
+        return constant(None, length)
     return _none_of(dtype).take(np.full(length, -1), allow_fill=True)
 
 

@@ -69,7 +69,7 @@ def model_row(rows: pd.DataFrame, model: str, **columns: object) -> pd.DataFrame
 def _one_model(own: Grouped, model: str, iterations: pd.DataFrame | None, clock_mhz: float | None) -> Profile:
     tasks, groups = own
     op, ops = group_tasks(groups)
-    counters = summarise_counters(groups.select_dtypes(float), op, len(ops))
+    counters = summarise_counters(groups.select_dtypes(float), op)
     computes = ops["core"] != COMMUNICATION
     run, runs = find_runs(tasks, iterations)
     if len(runs) * computes.sum() > MAX_SPARSITY * len(tasks):

@@ -26,7 +26,7 @@ def group_tasks(tasks: pd.DataFrame) -> tuple[NDArray[Any], pd.DataFrame]:
     variant = number_rows(tasks, [*_IDENTITY, "input_shapes", "input_data_types"])
     shapes = np.bincount(kernel[first_rows(variant)])
     varies = (shapes > MAX_SHAPES)[kernel]
-    op = pd.factorize(np.where(varies, -1 - kernel, variant))[0] if varies.any() else variant
+    op = pd.factorize(np.where(varies, -1 - kernel, variant))[0]
 
     rows = first_rows(op)
     first = tasks.iloc[rows].reset_index(drop=True)

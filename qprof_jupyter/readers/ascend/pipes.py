@@ -89,9 +89,9 @@ def sum_counters(figures: Figures, group: NDArray[Any], count: int) -> tuple[Fig
     return {name: values for name, values in figures.items() if not _COUNTER.search(name)}, sums
 
 
-def summarise_counters(sums: pd.DataFrame, op: NDArray[Any], count: int) -> Counters:
-    """`op` numbers the op of each row of `sums`, below `count`."""
-    totals = sums.groupby(op).sum().reindex(range(count))
+def summarise_counters(sums: pd.DataFrame, op: NDArray[Any]) -> Counters:
+    """`op` numbers the op of each row of `sums`."""
+    totals = sums.groupby(op).sum()
     names = [name for name in totals.columns if _WEIGHT + name in totals]
     by_op = pd.DataFrame({name: totals[name] / totals[_WEIGHT + name] for name in names}, index=totals.index)
     by_op = by_op.dropna(axis=1, how="all")

@@ -14,7 +14,7 @@ from qprof_jupyter.views.levels import levels_of
 from qprof_jupyter.views.subject import Subject
 from qprof_jupyter.views.summary.parts import Row, Table
 from qprof_jupyter.views.summary.report import static_section
-from qprof_jupyter.views.summary.tables import op_table, phase_table, workload_table
+from qprof_jupyter.views.summary.tables import op_table, phase_table
 from qprof_jupyter.views.viewer.blocks import Block, chart, sheet
 
 CHART_BARS = 8
@@ -23,14 +23,13 @@ MAX_SHEET_ROWS = 200
 Figures = Mapping[str, tuple[str, Callable[[Any], str]]]  # by heading: the column, and how to write it
 
 
-def summary_page(results: Results, key: Key, subject: Subject) -> list[Block]:
+def summary_page(results: Results, key: Key, subject: Subject, workloads: Table | None) -> list[Block]:
     model = rows_of(results.models, key).iloc[0]
     if model["scope"] == "static":
         tables = static_section(results, key, model, subject.top).tables
         return [*map(sheet, tables), *_charts(subject, "modules")]
     levels = sorted(levels_of(results, key), key=lambda level: len(level.ops) == 1)
     phases = phase_table(results, key)
-    workloads = workload_table(results)
     return [
         *([sheet(workloads)] if workloads else []),
         *_charts(subject, "cycles_by_type", "modules"),

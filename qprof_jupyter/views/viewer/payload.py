@@ -15,6 +15,8 @@ from qprof_jupyter.core.collector import collector_paused
 from qprof_jupyter.core.families import OTHER, family_of
 from qprof_jupyter.views.subject import choose_subject
 from qprof_jupyter.views.summary.facts import caption
+from qprof_jupyter.views.summary.parts import Table
+from qprof_jupyter.views.summary.tables import workload_table
 from qprof_jupyter.views.viewer.blocks import Page
 from qprof_jupyter.views.viewer.headline import headline
 from qprof_jupyter.views.viewer.pages import hardware_page, partitions_page, summary_page
@@ -50,10 +52,11 @@ def build_payload(results: Results, top: int, budget: Budget, pages: Sequence[Pa
     names = list(dict.fromkeys(key.model for key in keys))
     each = budget._replace(events=budget.events // len(keys))
     drawn = [timelines(results, key, each) for key in keys]
+    workloads = workload_table(results)  # the same on every workload's page
     report = {
         "models": [_model(results, name) for name in names],
         "workloads": [
-            _workload(results, key, top) | {"model": names.index(key.model), "timelines": found}
+            _workload(results, key, top, workloads) | {"model": names.index(key.model), "timelines": found}
             for key, (found, _) in zip(keys, drawn, strict=True)
         ],
         "pages": [page._asdict() for page in pages],
@@ -78,7 +81,7 @@ def _model(results: Results, name: str) -> dict[str, Any]:
     }
 
 
-def _workload(results: Results, key: Key, top: int) -> dict[str, Any]:
+def _workload(results: Results, key: Key, top: int, workloads: Table | None) -> dict[str, Any]:
     model, ops = rows_of(results.models, key).iloc[0], _with_family(rows_of(results.ops, key))
     ops = ops.assign(family=ops["family"].mask(ops["op"] == ops["partition"], "Partition"))
     extra = [
@@ -92,7 +95,7 @@ def _workload(results: Results, key: Key, top: int) -> dict[str, Any]:
         "scope": "in the whole capture" if model["scope"] == "capture" else "per inference",
         "tiles": [tile._asdict() for tile in headline(results, key, subject.level)],
         "findings": rows_of(results.findings, key)[_FINDING_COLUMNS].to_dict("records"),
-        "summary": summary_page(results, key, subject),
+        "summary": summary_page(results, key, subject, workloads),
         "partitions": partitions_page(results, key),
         "hardware": hardware_page(results, key, subject),
         "ops": _columns(ops, _OP_COLUMNS + extra),
